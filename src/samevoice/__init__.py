@@ -1,0 +1,1 @@
+"""Speaker verification and voice privacy: the package behind *Who Is Speaking?*"""

@@ -1,0 +1,40 @@
+"""Embedding files: ``.npz`` with ``utt_id`` (N,) and ``emb`` (N, D), and never a pickle."""
+
+import zipfile
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from samevoice.errors import InputError, name_some
+from samevoice.files import PathLike, atomic_path
+
+FORMAT_VERSION = 1
+
+
+def save_embeddings(
+    path: PathLike, utt_ids: Iterable[str], vectors: np.ndarray, **made_by: str
+) -> None:
+    """Write one row per clip, with notes on what made them (``encoder=...``)."""
+    arrays: dict = {"utt_id": np.array(list(utt_ids), dtype=str), "emb": vectors}
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays, **made_by)
+
+
+def load_embeddings(path: PathLike) -> dict[str, np.ndarray]:
+    """Read an embedding file as a mapping from ``utt_id`` to float32 vector."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            utt_ids, vectors = archive["utt_id"].astype(str), archive["emb"].astype(np.float32)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path}: expected an .npz with the plain arrays utt_id and emb. Pickles are never "
+            "opened: save ids as np.array(ids, dtype=str)"
+        ) from error
+    if utt_ids.ndim != 1 or vectors.ndim != 2 or len(utt_ids) != len(vectors):
+        raise InputError(f"{path}: utt_id has shape {utt_ids.shape} but emb has {vectors.shape}")
+    if (repeated := pd.Index(utt_ids).duplicated()).any():
+        raise InputError(f"{path}: utt_id {name_some(utt_ids[repeated])} appears twice")
+    return dict(zip(utt_ids.tolist(), vectors, strict=True))

@@ -1,0 +1,86 @@
+"""Frame features: 25 ms windows every 10 ms. Time is always the first axis of a result."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from samevoice._imports import import_quietly
+from samevoice.audio import SAMPLE_RATE, as_wave
+from samevoice.errors import InputError
+
+WINDOW = 400
+HOP = 160
+FRAME_RATE = SAMPLE_RATE // HOP
+N_MELS = 80
+DYNAMIC_RANGE_DB = 80.0
+F0_RANGE_HZ = (60.0, 500.0)
+
+_HAMMING = np.hamming(WINDOW + 1)[:-1].astype(np.float32)
+_BLOCK_FRAMES = 30 * FRAME_RATE  # long clips are analysed in blocks, to bound memory
+
+
+def mel_centres(n_mels: int = N_MELS) -> np.ndarray:
+    """Centre frequencies of the mel bands in Hz, shape (n_mels,)."""
+    top = np.log10(1 + SAMPLE_RATE / 2 / 700)
+    return 700 * (10 ** np.linspace(0, top, n_mels + 2)[1:-1] - 1)
+
+
+@cache
+def mel_filters(n_mels: int = N_MELS) -> np.ndarray:
+    """Triangular filters, shape (201, n_mels). They are SpeechBrain's, so its weights fit."""
+    centres = mel_centres(n_mels)
+    half_widths = np.diff(centres, prepend=0)
+    frequencies = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)[:, None]
+    return np.maximum(0, 1 - np.abs(frequencies - centres) / half_widths).astype(np.float32)
+
+
+def band_power(wave: np.ndarray, window: np.ndarray, filters: np.ndarray) -> np.ndarray:
+    """Power through each filter, shape (frames, bands). Frame i is centred on sample 160 i."""
+    frames = sliding_window_view(np.pad(wave, WINDOW // 2), WINDOW)[::HOP]
+    blocks = (frames[i : i + _BLOCK_FRAMES] for i in range(0, len(frames), _BLOCK_FRAMES))
+    return np.concatenate([np.abs(scipy.fft.rfft(b * window)) ** 2 @ filters for b in blocks])
+
+
+def logmel(wave: ArrayLike, *, n_mels: int = N_MELS) -> np.ndarray:
+    """Log-mel spectrogram in dB, shape (frames, n_mels), floored 80 dB below its peak."""
+    power = band_power(as_wave(wave), _HAMMING, mel_filters(n_mels))
+    decibels = 10 * np.log10(np.maximum(power, 1e-10))
+    return np.maximum(decibels, decibels.max() - DYNAMIC_RANGE_DB)
+
+
+def mfcc(wave: ArrayLike, *, n_mfcc: int = 20) -> np.ndarray:
+    """Mel-frequency cepstral coefficients c0, c1, ..., shape (frames, n_mfcc)."""
+    if not 1 <= n_mfcc <= N_MELS:
+        raise InputError(f"n_mfcc must be from 1 to {N_MELS}, got {n_mfcc}")
+    return scipy.fft.dct(logmel(wave), norm="ortho")[:, :n_mfcc]
+
+
+def f0_track(wave: ArrayLike) -> np.ndarray:
+    """Pitch in Hz, shape (frames,), 0 where unvoiced (WORLD's DIO, refined by StoneMask)."""
+    samples = as_wave(wave)
+    step = _BLOCK_FRAMES * HOP
+    track = np.zeros(len(samples) // HOP + 1, dtype=np.float32)
+    for start in range(0, len(samples) - WINDOW, step):
+        block = _world_f0(samples[start : start + step].astype(np.float64))
+        track[start // HOP :][: len(block)] = block
+    return track
+
+
+def _world_f0(samples: np.ndarray) -> np.ndarray:
+    pyworld = import_quietly("pyworld")
+    low, high = F0_RANGE_HZ
+    rough, times = pyworld.dio(
+        samples, SAMPLE_RATE, f0_floor=low, f0_ceil=high, frame_period=1000 / FRAME_RATE, speed=4
+    )
+    return pyworld.stonemask(samples, rough, times, SAMPLE_RATE)
+
+
+def median_f0(wave: ArrayLike) -> float:
+    """Median pitch of the voiced frames, in Hz."""
+    track = f0_track(wave)
+    if not track.any():
+        raise InputError("the clip has no voiced frames, so it has no pitch")
+    return float(np.median(track[track > 0]))

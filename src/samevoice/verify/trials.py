@@ -1,0 +1,170 @@
+"""From a table of clips to a table of trials, and from embeddings to cosine scores."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from samevoice.errors import InputError, name_some
+from samevoice.tables import read_genders, require_columns
+
+MAX_TRIALS = 50_000_000
+
+Embeddings = Mapping[str, np.ndarray]
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+def unit_rows(vectors: ArrayLike) -> np.ndarray:
+    """Scale each row to length 1, so that a dot product is a cosine."""
+    rows = np.asarray(vectors, dtype=np.float64)
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    if not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise InputError("an embedding is all zeros or holds NaN, so it has no direction")
+    return (rows / lengths).astype(np.float32)
+
+
+def build_trials(
+    utts: pd.DataFrame, n_enroll: int | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give each clip a role, and try every trial clip against every enrolled speaker.
+
+    `utts` needs ``utt_id`` and ``speaker``. Each speaker enrols with their first `n_enroll` clips
+    in ``utt_id`` order (3 by default). A ``role`` column is kept as it is unless you pass
+    `n_enroll`; its enrolment clips then come first. Returns ``(utts with role, trials)``.
+    """
+    require_columns(utts, ["utt_id", "speaker"])
+    if (repeated := utts["utt_id"].duplicated()).any():
+        raise InputError(f"utt_id {name_some(utts['utt_id'][repeated].unique())} appears twice")
+    if "role" in utts and n_enroll is None:
+        enrols = _enrols(utts)
+    else:
+        enrols = _first_clips(utts, 3 if n_enroll is None else n_enroll)
+    utts = utts.assign(role=np.where(enrols, "enroll", "trial"))
+
+    enrolled = utts[enrols].drop_duplicates("speaker").sort_values("speaker")
+    tested = utts[~enrols].sort_values("utt_id")
+    _check_count(len(enrolled) * len(tested))
+    left, right = np.indices((len(enrolled), len(tested))).reshape(2, -1)
+    trials = _trial_table(enrolled, left, tested, right)
+    return utts, trials
+
+
+def all_pairs(utts: pd.DataFrame, vectors: ArrayLike) -> pd.DataFrame:
+    """Score every clip against every later one. Row i of `vectors` belongs to row i of `utts`.
+
+    The result is a trial table with three more columns: the two row numbers and the ``score``.
+    """
+    require_columns(utts, ["utt_id", "speaker"])
+    rows = unit_rows(vectors)
+    if len(rows) != len(utts):
+        raise InputError(f"unequal lengths: {len(utts)} clips and {len(rows)} vectors")
+    _check_count(len(rows) * (len(rows) - 1) // 2)
+    first, second = np.triu_indices(len(rows), k=1)
+    pairs = _trial_table(utts, first, utts, second)
+    return pairs.assign(first=first, second=second, score=(rows @ rows.T)[first, second])
+
+
+def _check_count(n_trials: int) -> None:
+    if n_trials == 0:
+        raise InputError("there are no trials: enrolment clips and trial clips are both needed")
+    if n_trials > MAX_TRIALS:
+        raise InputError(f"{n_trials:,} trials is over the limit of {MAX_TRIALS:,}")
+
+
+def _trial_table(
+    enrolled: pd.DataFrame, left: np.ndarray, tested: pd.DataFrame, right: np.ndarray
+) -> pd.DataFrame:
+    trials = pd.DataFrame(
+        {
+            "enroll_speaker": enrolled["speaker"].array.take(left),
+            "trial_utt": tested["utt_id"].array.take(right),
+            "trial_speaker": tested["speaker"].array.take(right),
+        }
+    )
+    target = (trials["enroll_speaker"] == trials["trial_speaker"]).to_numpy(dtype=bool)
+    trials.insert(2, "label", pd.Series(["nontarget", "target"]).array.take(target.astype(int)))
+    if "gender" in tested:
+        first, second = (read_genders(side["gender"]).to_numpy() for side in (enrolled, tested))
+        # An unknown gender may be the same one. Those trials are the harder ones, so they stay.
+        unknown = (first == "")[left] | (second == "")[right]
+        trials["same_gender"] = target | unknown | (first[left] == second[right])
+    return trials
+
+
+def _enrols(utts: pd.DataFrame) -> np.ndarray:
+    require_columns(utts, ["role"])
+    roles = utts["role"].astype(str).str.strip().str.lower().replace("enrol", "enroll")
+    if len(unknown := roles[~roles.isin(["enroll", "trial"])].unique()):
+        raise InputError(f"unknown role {name_some(unknown)}; use enroll or trial")
+    return (roles == "enroll").to_numpy()
+
+
+def _first_clips(utts: pd.DataFrame, n_enroll: int) -> np.ndarray:
+    if n_enroll < 1:
+        raise InputError(f"n_enroll must be at least 1, got {n_enroll}")
+    sizes = utts.groupby("speaker", observed=True).size()
+    if len(short := sizes.index[sizes <= n_enroll]):
+        raise InputError(
+            f"speaker {name_some(short)} has too few clips: "
+            f"{n_enroll} to enrol and one to test are needed"
+        )
+    order = utts[["utt_id", "speaker"]].reset_index(drop=True)
+    order["waits"] = ~_enrols(utts) if "role" in utts else False
+    place = order.sort_values(["waits", "utt_id"]).groupby("speaker", observed=True).cumcount()
+    return (place.sort_index() < n_enroll).to_numpy()
+
+
+def _lookup(emb: Embeddings, utt_ids: Iterable[str]) -> np.ndarray:
+    wanted = list(utt_ids)
+    if missing := [utt_id for utt_id in wanted if utt_id not in emb]:
+        raise InputError(f"no embedding for clip {name_some(missing)}")
+    vectors = [emb[utt_id] for utt_id in wanted]
+    if len(shapes := {np.shape(vector) for vector in vectors}) > 1:
+        raise InputError(f"embeddings differ in shape: {name_some(shapes)}")
+    rows = np.array(vectors).reshape(len(wanted), -1)
+    if (broken := ~np.isfinite(rows).all(axis=1) | ~rows.any(axis=1)).any():
+        raise InputError(f"the embedding of {name_some(np.array(wanted)[broken])} is zero or NaN")
+    return unit_rows(rows)
+
+
+def speaker_models(utts: pd.DataFrame, emb: Embeddings) -> dict[str, np.ndarray]:
+    """One unit vector per speaker: the mean direction of their enrolment clips."""
+    require_columns(utts, ["utt_id", "speaker"])
+    enrolment = utts[_enrols(utts)].sort_values("utt_id")
+    if enrolment.empty:
+        raise InputError("no clip has the role 'enroll'")
+    vectors = pd.DataFrame(_lookup(emb, enrolment["utt_id"]))
+    means = vectors.groupby(enrolment["speaker"].to_numpy()).mean()
+    return dict(zip(means.index, unit_rows(means), strict=True))
+
+
+def score_trials(
+    trials: pd.DataFrame,
+    utts: pd.DataFrame,
+    emb_trial: Embeddings,
+    emb_enroll: Embeddings | None = None,
+) -> np.ndarray:
+    """Cosine score of each trial, in row order. Enrolment uses `emb_enroll` when it is given."""
+    require_columns(trials, ["enroll_speaker", "trial_utt"])
+    _check_count(len(trials))
+    by_speaker = speaker_models(utts, emb_trial if emb_enroll is None else emb_enroll)
+    model_rows, speakers = pd.factorize(trials["enroll_speaker"], sort=True)
+    clip_rows, utt_ids = pd.factorize(trials["trial_utt"], sort=True)
+    if missing := [speaker for speaker in speakers if speaker not in by_speaker]:
+        raise InputError(f"speaker {name_some(missing)} has no enrolment clips")
+    # Double precision, so that a score does not depend on which trials are scored beside it.
+    models = np.array([by_speaker[speaker] for speaker in speakers], dtype=np.float64)
+    clips = _lookup(emb_trial, utt_ids).astype(np.float64)
+    if models.shape[1] != clips.shape[1]:
+        raise InputError(
+            f"enrolment embeddings have {models.shape[1]} numbers and trial embeddings "
+            f"{clips.shape[1]}: they come from different encoders"
+        )
+    if len(models) * len(clips) <= max(_CELLS_AT_ONCE, 4 * len(trials)):
+        return (models @ clips.T)[model_rows, clip_rows].clip(-1, 1)
+    step = max(1, _CELLS_AT_ONCE // 64 // clips.shape[1])
+    blocks = (slice(start, start + step) for start in range(0, len(trials), step))
+    scores = [np.vecdot(models[model_rows[b]], clips[clip_rows[b]]) for b in blocks]
+    return np.concatenate(scores).clip(-1, 1)
