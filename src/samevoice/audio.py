@@ -1,7 +1,9 @@
 """Reading, checking and writing speech. A *wave* is a float32 mono array at 16 kHz."""
 
 import io
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -24,14 +26,34 @@ _DITHER_RMS = 5e-5  # about 1.5 steps of 16-bit audio
 def load(path: PathLike) -> np.ndarray:
     """Read an audio file of any common format as float32, mono, 16 kHz."""
     try:
-        with Path(path).open("rb") as file, av.open(file, "r", options=_ONLY_THIS_FILE) as source:
-            return _decode(source)
+        with _open(path) as source:
+            wave = _decode(source)
+            _check_whole(Path(path), source, len(wave) / SAMPLE_RATE)
+            return wave
     except av.FFmpegError as error:
         raise InputError(f"{path}: not audio, or damaged ({error.strerror})") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def holds_audio(path: PathLike) -> bool:
+    """Whether a file starts like audio, whatever it is called."""
+    try:
+        with _open(path) as source:
+            return bool(source.streams.audio)
+    except (av.FFmpegError, OSError):
+        return False
+
+
+@contextmanager
+def _open(path: PathLike) -> Iterator[av.container.InputContainer]:
+    with (
+        Path(path).open("rb") as file,
+        av.open(file, "r", options=_ONLY_THIS_FILE, metadata_errors="ignore") as source,
+    ):
+        yield source
 
 
 def _decode(source: av.container.InputContainer) -> np.ndarray:
@@ -52,6 +74,24 @@ def _resampled_seconds(source: av.container.InputContainer) -> Iterator[av.Audio
     for frame in source.decode(audio=0):
         yield from resampler.resample(frame)
     yield from resampler.resample(None)
+
+
+def _check_whole(path: Path, source: av.container.InputContainer, seconds: float) -> None:
+    """Refuse a file that ends before its header says it should. Decoders pass over that."""
+    stream, kind = source.streams.audio[0], source.format.name
+    promised = float((stream.duration or 0) * (stream.time_base or 0))
+    with path.open("rb") as file:
+        header = file.read(1024)
+    if header.startswith(b"RIFF"):
+        size = int.from_bytes(header[4:8], "little")
+        # A recorder that writes to a pipe cannot know the size, and puts a huge one.
+        promised = seconds * size / path.stat().st_size if size < 0x7FFF0000 else 0
+    elif kind == "nistsphere" and (count := re.search(rb"sample_count -i (\d+)", header)):
+        promised = int(count[1]) / stream.rate
+    elif kind == "aac" or (kind == "mp3" and not stream.start_time):
+        promised = 0  # these state no length, and the decoder only guessed one
+    if seconds < 0.98 * promised - 0.15:
+        raise InputError(f"cut short: it holds {seconds:.1f} s of the {promised:.1f} s it promises")
 
 
 def _check_length(seconds: float) -> None:
@@ -109,9 +149,36 @@ def to_mp3(wave: np.ndarray) -> bytes:
     return buffer.getvalue()
 
 
-def save(path: PathLike, wave: ArrayLike) -> None:
-    """Write a wave, with no tags, in the format its extension names (.wav, .flac, .mp3, .ogg)."""
-    if Path(path).suffix[1:].lower() not in ("wav", "flac", "mp3", "ogg"):
+def check_output_name(path: PathLike) -> None:
+    """Refuse a name that `save` could not write."""
+    if Path(path).suffix.lower() not in (".wav", ".flac", ".mp3", ".ogg"):
         raise InputError(f"{path}: name the output .wav, .flac, .mp3 or .ogg")
+
+
+def save(path: PathLike, wave: ArrayLike) -> None:
+    """Write a wave, with no tags, in the format that its extension names."""
+    check_output_name(path)
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         soundfile.write(file, np.clip(as_wave(wave), -1, 1), SAMPLE_RATE)
+
+
+def split_at_pauses(wave: np.ndarray, seconds: float) -> list[np.ndarray]:
+    """Cut a wave at its quietest moments into pieces of at most `seconds`, none of them tiny."""
+    longest, block = int(seconds * SAMPLE_RATE), SAMPLE_RATE // 10
+    pieces = []
+    while len(wave) > longest:
+        earliest = min(longest, len(wave) // 2) * 2 // 3
+        search = wave[earliest : min(longest, len(wave) - earliest)]
+        levels = search[: len(search) // block * block].reshape(-1, block).std(axis=1)
+        cut = earliest + block * int(levels.argmin()) + block // 2
+        pieces.append(wave[:cut])
+        wave = wave[cut:]
+    return [*pieces, wave]
+
+
+def match_level(wave: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Scale `wave` to the level of `like`, or lower if that would clip."""
+    if not wave.any():
+        return wave.astype(np.float32)
+    gain = min(like.std() / max(wave.std(), 1e-30), 0.99 / np.abs(wave).max())
+    return (wave * gain).astype(np.float32)

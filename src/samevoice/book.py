@@ -1,7 +1,9 @@
 """The recordings and precomputed results that the chapters use, from the clone's ``data/``."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,9 @@ import pandas as pd
 from samevoice import audio
 from samevoice.corpora import read_corpus
 from samevoice.embeddings import load_embeddings
-from samevoice.errors import InputError
+from samevoice.errors import InputError, ModelUnavailableError
 
+Loaded = TypeVar("Loaded")
 _ID_COLUMNS = dict.fromkeys(["utt_id", "speaker", "chapter"], str)
 
 
@@ -42,6 +45,15 @@ def waves(clips: pd.DataFrame) -> list[np.ndarray]:
 def table(name: str) -> pd.DataFrame:
     """A table from ``data/meta``, such as ``test_utts``."""
     return pd.read_csv(data_folder() / "meta" / f"{name}.csv", dtype=_ID_COLUMNS)
+
+
+def when_reachable(load: Callable[[], Loaded], what: str) -> Loaded | None:
+    """Load something that needs a hub model. If it cannot be had, say so and give None."""
+    try:
+        return load()
+    except ModelUnavailableError as error:
+        print(f"Going on without {what}: {error}.")
+        return None
 
 
 def embeddings(encoder: str, system: str = "original") -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from samevoice.audio import holds_audio
 from samevoice.errors import InputError, name_some
 from samevoice.files import PathLike
 from samevoice.tables import read_genders, read_table, read_text
@@ -18,7 +19,7 @@ _LIBRISPEECH_CLIP = re.compile(r"(\d+)-(\d+)-\d+")
 
 
 def read_corpus(source: PathLike) -> pd.DataFrame:
-    """List the clips of a LibriSpeech tree, a folder per speaker (as VoxCeleb) or a CSV manifest.
+    """List a folder per speaker (as VoxCeleb), a LibriSpeech or Kaldi folder, or a CSV manifest.
 
     The columns are ``utt_id``, ``speaker`` and ``path``, then ``chapter``, ``gender`` and ``text``
     where the corpus has them. Rows are sorted by ``utt_id``.
@@ -26,15 +27,22 @@ def read_corpus(source: PathLike) -> pd.DataFrame:
     source = Path(source)
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
-    if source.is_dir():
+    if (source / "wav.scp").is_file():
+        clips = _read_kaldi(source)
+    elif source.is_dir():
         clips = _read_tree(source)
-    elif source.suffix.lower() in AUDIO_SUFFIXES:
+    elif is_audio(source):
         raise InputError(f"{source}: this is one clip; give a folder or a CSV manifest")
     else:
         clips = _read_manifest(source)
     if (repeated := clips["utt_id"].duplicated(keep=False)).any():
         raise InputError(f"these clips share an id: {name_some(clips['path'][repeated])}")
     return clips.sort_values("utt_id", ignore_index=True)
+
+
+def is_audio(path: Path) -> bool:
+    """Named like audio, or holding audio under another name."""
+    return path.suffix.lower() in AUDIO_SUFFIXES or (path.is_file() and holds_audio(path))
 
 
 def audio_files(folder: Path) -> Iterator[Path]:
@@ -47,8 +55,8 @@ def audio_files(folder: Path) -> Iterator[Path]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         for name in sorted(names):
-            if not name.startswith(".") and Path(name).suffix.lower() in AUDIO_SUFFIXES:
-                yield Path(parent, name)
+            if not name.startswith(".") and is_audio(path := Path(parent, name)):
+                yield path
 
 
 def _read_tree(folder: Path) -> pd.DataFrame:
@@ -77,11 +85,10 @@ def _read_librispeech(paths: list[Path]) -> pd.DataFrame:
     clips = pd.DataFrame({"utt_id": [path.stem for path in paths]})
     ids = clips["utt_id"].str.extract(_LIBRISPEECH_CLIP)
     clips = clips.assign(speaker=ids[0], path=paths, chapter=ids[1])
-    transcripts = {}
+    transcripts: dict[str, str] = {}
     for chapter in {path.parent for path in paths}:
         for file in chapter.glob("[!.]*.trans.txt"):
-            lines = (line.strip().partition(" ") for line in read_text(file).splitlines())
-            transcripts |= {utt_id: text for utt_id, _, text in lines}
+            transcripts |= _read_kaldi_map(file)
     clips["text"] = [transcripts.get(utt_id, "") for utt_id in clips["utt_id"]]
     speaker_list = paths[0].absolute().parent.parent.parent.parent / "SPEAKERS.TXT"
     if speaker_list.is_file():
@@ -104,3 +111,39 @@ def _read_manifest(manifest: Path) -> pd.DataFrame:
         clips["gender"] = read_genders(clips["gender"])
     first = ["utt_id", "speaker", "path"]
     return clips[first + [column for column in clips if column not in first]]
+
+
+def _read_kaldi(folder: Path) -> pd.DataFrame:
+    if (folder / "segments").exists():
+        raise InputError(f"{folder}: segments are not supported; cut them into one file a clip")
+    places, speakers = (_read_kaldi_map(folder / name) for name in ("wav.scp", "utt2spk"))
+    if commands := [utt_id for utt_id, place in places.items() if place.endswith("|")]:
+        raise InputError(
+            f"{folder / 'wav.scp'}: {name_some(commands)} is a command, and commands are never "
+            "run; list plain paths"
+        )
+    if unmatched := sorted(places.keys() ^ speakers.keys()):
+        raise InputError(f"{folder}: {name_some(unmatched)} is not in both wav.scp and utt2spk")
+    clips = pd.DataFrame({"utt_id": list(places), "speaker": [speakers[u] for u in places]})
+    # Kaldi's paths start at the recipe's folder, which is usually two above its data folders.
+    roots = [Path(), folder, *folder.absolute().parents[:2]]
+    clips["path"] = [
+        next((root / place for root in roots if (root / place).is_file()), Path(place))
+        for place in places.values()
+    ]
+    if (folder / "spk2gender").is_file():
+        clips["gender"] = read_genders(clips["speaker"].map(_read_kaldi_map(folder / "spk2gender")))
+    if (folder / "text").is_file():
+        clips["text"] = clips["utt_id"].map(_read_kaldi_map(folder / "text")).fillna("")
+    return clips
+
+
+def _read_kaldi_map(file: Path) -> dict[str, str]:
+    """Lines of a key, white space and the rest."""
+    entries: dict[str, str] = {}
+    for number, line in enumerate(read_text(file).split("\n"), start=1):
+        if line.strip():
+            key, value, *_ = *line.strip().split(maxsplit=1), ""
+            if entries.setdefault(key, value) != value:
+                raise InputError(f"{file}, line {number}: {key!r} appears twice")
+    return entries

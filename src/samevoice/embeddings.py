@@ -1,7 +1,9 @@
 """Embedding files: ``.npz`` with ``utt_id`` (N,) and ``emb`` (N, D), and never a pickle."""
 
 import zipfile
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -13,26 +15,38 @@ FORMAT_VERSION = 1
 
 
 def save_embeddings(
-    path: PathLike, utt_ids: Iterable[str], vectors: np.ndarray, **made_by: str
+    path: PathLike, utt_ids: Iterable[str], vectors: np.ndarray, **notes: str
 ) -> None:
     """Write one row per clip, with notes on what made them (``encoder=...``)."""
-    arrays: dict = {"utt_id": np.array(list(utt_ids), dtype=str), "emb": vectors}
+    arrays: dict = {"utt_id": np.array(list(utt_ids), dtype=str), "emb": vectors, **notes}
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays, **made_by)
+        np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
 
 
-def load_embeddings(path: PathLike) -> dict[str, np.ndarray]:
-    """Read an embedding file as a mapping from ``utt_id`` to float32 vector."""
+@contextmanager
+def _open(path: PathLike) -> Iterator[np.lib.npyio.NpzFile]:
     try:
         with np.load(path, allow_pickle=False) as archive:
-            utt_ids, vectors = archive["utt_id"].astype(str), archive["emb"].astype(np.float32)
+            yield archive
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path}: expected an .npz with the plain arrays utt_id and emb. Pickles are never "
             "opened: save ids as np.array(ids, dtype=str)"
         ) from error
+
+
+def made_by(path: PathLike) -> dict[str, str]:
+    """The ``encoder`` and ``fingerprint`` that a file names. Other tools' files name neither."""
+    with _open(path) as archive:
+        return {key: str(archive[key]) for key in ("encoder", "fingerprint") if key in archive}
+
+
+def load_embeddings(path: PathLike) -> dict[str, np.ndarray]:
+    """Read an embedding file as a mapping from ``utt_id`` to float32 vector."""
+    with _open(path) as archive:
+        utt_ids, vectors = archive["utt_id"].astype(str), archive["emb"].astype(np.float32)
     if utt_ids.ndim != 1 or vectors.ndim != 2 or len(utt_ids) != len(vectors):
         raise InputError(f"{path}: utt_id has shape {utt_ids.shape} but emb has {vectors.shape}")
     if (repeated := pd.Index(utt_ids).duplicated()).any():

@@ -1,5 +1,6 @@
 """Frame features: 25 ms windows every 10 ms. Time is always the first axis of a result."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -28,6 +29,12 @@ def mel_centres(n_mels: int = N_MELS) -> np.ndarray:
     return 700 * (10 ** np.linspace(0, top, n_mels + 2)[1:-1] - 1)
 
 
+def mel_ticks() -> tuple[list[float], list[str]]:
+    """Where some round frequencies fall among the 80 bands, and their names, for a plot's axis."""
+    hertz = (250, 1000, 2000, 4000, 7000)
+    return np.interp(hertz, mel_centres(), np.arange(N_MELS) + 0.5).tolist(), [*map(str, hertz)]
+
+
 @cache
 def mel_filters(n_mels: int = N_MELS) -> np.ndarray:
     """Triangular filters, shape (201, n_mels). They are SpeechBrain's, so its weights fit."""
@@ -37,18 +44,23 @@ def mel_filters(n_mels: int = N_MELS) -> np.ndarray:
     return np.maximum(0, 1 - np.abs(frequencies - centres) / half_widths).astype(np.float32)
 
 
-def band_power(wave: np.ndarray, window: np.ndarray, filters: np.ndarray) -> np.ndarray:
-    """Power through each filter, shape (frames, bands). Frame i is centred on sample 160 i."""
+def power_spectra(wave: np.ndarray, window: np.ndarray = _HAMMING) -> Iterator[np.ndarray]:
+    """Power per frequency, in blocks of shape (frames, 201). Frame i is centred on sample 160 i."""
     frames = sliding_window_view(np.pad(wave, WINDOW // 2), WINDOW)[::HOP]
-    blocks = (frames[i : i + _BLOCK_FRAMES] for i in range(0, len(frames), _BLOCK_FRAMES))
-    return np.concatenate([np.abs(scipy.fft.rfft(b * window)) ** 2 @ filters for b in blocks])
+    for start in range(0, len(frames), _BLOCK_FRAMES):
+        yield np.abs(scipy.fft.rfft(frames[start : start + _BLOCK_FRAMES] * window)) ** 2
+
+
+def decibels(power: np.ndarray) -> np.ndarray:
+    """Power in dB, floored 80 dB below its peak."""
+    levels = 10 * np.log10(np.maximum(power, 1e-10))
+    return np.maximum(levels, levels.max() - DYNAMIC_RANGE_DB)
 
 
 def logmel(wave: ArrayLike, *, n_mels: int = N_MELS) -> np.ndarray:
-    """Log-mel spectrogram in dB, shape (frames, n_mels), floored 80 dB below its peak."""
-    power = band_power(as_wave(wave), _HAMMING, mel_filters(n_mels))
-    decibels = 10 * np.log10(np.maximum(power, 1e-10))
-    return np.maximum(decibels, decibels.max() - DYNAMIC_RANGE_DB)
+    """Log-mel spectrogram in dB, shape (frames, n_mels)."""
+    filters = mel_filters(n_mels)
+    return decibels(np.concatenate([block @ filters for block in power_spectra(as_wave(wave))]))
 
 
 def mfcc(wave: ArrayLike, *, n_mfcc: int = 20) -> np.ndarray:

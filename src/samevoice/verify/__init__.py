@@ -1,6 +1,7 @@
 """Trials, scores and error rates. Nothing here needs torch."""
 
 from samevoice.verify.bootstrap import eer_ci, eer_difference_ci
+from samevoice.verify.breakdown import errors_by
 from samevoice.verify.metrics import det_curve, eer, error_rates, is_target, min_dcf
 from samevoice.verify.trials import all_pairs, build_trials, score_trials, speaker_models, unit_rows
 
@@ -12,6 +13,7 @@ __all__ = [
     "eer_ci",
     "eer_difference_ci",
     "error_rates",
+    "errors_by",
     "is_target",
     "min_dcf",
     "score_trials",

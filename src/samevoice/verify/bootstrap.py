@@ -40,6 +40,16 @@ def eer_ci(
     return percent, 100 * float(low), 100 * float(high)
 
 
+def lenient_eer_ci(
+    scores: ArrayLike, labels: ArrayLike, groups: ArrayLike
+) -> tuple[float, float, float]:
+    """`eer_ci`, except that targets from a single speaker give the interval 0 to 100."""
+    values, target = check_trials(scores, labels)
+    if len(pd.unique(np.asarray(groups)[target])) < 2:
+        return SortedScores.of(values, target).eer()[0], 0.0, 100.0
+    return eer_ci(values, target, groups)
+
+
 def eer_difference_ci(
     scores_a: ArrayLike,
     scores_b: ArrayLike,

@@ -10,8 +10,10 @@ from scipy.special import ndtri
 
 from samevoice.errors import InputError, name_some
 
-_LABELS = {"target": True, "1": True, "true": True, "1.0": True}
-_LABELS |= {"nontarget": False, "non-target": False, "0": False, "false": False, "0.0": False}
+LABELS = dict.fromkeys(["target", "tgt", "1", "1.0", "true"], True)
+LABELS |= dict.fromkeys(
+    ["nontarget", "non-target", "non_target", "imp", "0", "0.0", "false"], False
+)
 
 
 def is_target(labels: ArrayLike) -> np.ndarray:
@@ -22,7 +24,7 @@ def is_target(labels: ArrayLike) -> np.ndarray:
     if values.dtype == bool:
         return np.asarray(values)
     codes, names = pd.factorize(values, use_na_sentinel=False)
-    meanings = [_LABELS.get(str(name).strip().lower()) for name in names]
+    meanings = [LABELS.get(str(name).strip().lower()) for name in names]
     if unknown := [name for name, meant in zip(names, meanings, strict=True) if meant is None]:
         raise InputError(f"unknown label {name_some(unknown)}; use target/nontarget or 1/0")
     return np.array(meanings, dtype=bool)[codes]

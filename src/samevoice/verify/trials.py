@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from samevoice.errors import InputError, name_some
-from samevoice.tables import read_genders, require_columns
+from samevoice.tables import may_share_gender, read_genders, require_columns
 
 MAX_TRIALS = 50_000_000
 
@@ -87,9 +87,7 @@ def _trial_table(
     trials.insert(2, "label", pd.Series(["nontarget", "target"]).array.take(target.astype(int)))
     if "gender" in tested:
         first, second = (read_genders(side["gender"]).to_numpy() for side in (enrolled, tested))
-        # An unknown gender may be the same one. Those trials are the harder ones, so they stay.
-        unknown = (first == "")[left] | (second == "")[right]
-        trials["same_gender"] = target | unknown | (first[left] == second[right])
+        trials["same_gender"] = target | may_share_gender(first[left], second[right])
     return trials
 
 
@@ -99,6 +97,15 @@ def _enrols(utts: pd.DataFrame) -> np.ndarray:
     if len(unknown := roles[~roles.isin(["enroll", "trial"])].unique()):
         raise InputError(f"unknown role {name_some(unknown)}; use enroll or trial")
     return (roles == "enroll").to_numpy()
+
+
+def enrolments_for(utts: pd.DataFrame | None, trials: pd.DataFrame) -> pd.DataFrame:
+    """The enrolments that `trials` needs. In VoxCeleb's lists a single clip stands as a speaker."""
+    enrolment = utts[_enrols(utts)] if utts is not None else pd.DataFrame({"speaker": []})
+    ids = pd.Index(trials["enroll_speaker"].unique())
+    clips = ids[~ids.isin(enrolment["speaker"])]
+    alone = pd.DataFrame({"utt_id": clips, "speaker": clips, "role": "enroll"})
+    return pd.concat([enrolment[enrolment["speaker"].isin(ids)], alone], ignore_index=True)
 
 
 def _first_clips(utts: pd.DataFrame, n_enroll: int) -> np.ndarray:

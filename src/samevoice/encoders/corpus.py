@@ -1,0 +1,43 @@
+"""Embedding many files."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from samevoice.clip_cache import cached_results
+from samevoice.encoders.base import Encoder
+from samevoice.errors import InputError
+from samevoice.files import PathLike
+from samevoice.jobs import BadClipsError
+
+
+def embed_files(
+    encoder: Encoder, paths: Iterable[PathLike], *, progress: bool = False
+) -> np.ndarray:
+    """One unit row per audio file. Only files that these weights have not seen are decoded."""
+    rows = cached_results(
+        list(paths),
+        partial(_embed_as_bytes, encoder),
+        encoder.fingerprint,
+        progress=f"Embedding with {encoder.name}" if progress else None,
+    )
+    return np.frombuffer(bytearray().join(rows), dtype="<f4").reshape(len(rows), encoder.size)
+
+
+def embed_corpus(
+    encoder: Encoder, clips: pd.DataFrame, *, skip_bad: bool, progress: bool
+) -> tuple[pd.DataFrame, np.ndarray, str]:
+    """The usable rows of a corpus table, their vectors, and a note on any skipped clips."""
+    try:
+        return clips, embed_files(encoder, clips["path"], progress=progress), ""
+    except BadClipsError as error:
+        usable = clips[~clips["path"].map(str).isin(error.problems)]
+        if not skip_bad or usable.empty:
+            raise InputError(f"{error}\nMend them, or pass --skip-bad to go on.") from None
+        return usable, embed_files(encoder, usable["path"]), str(error)
+
+
+def _embed_as_bytes(encoder: Encoder, waves: Iterable[np.ndarray]) -> list[bytes]:
+    return [row.astype("<f4").tobytes() for row in encoder.embed(waves)]

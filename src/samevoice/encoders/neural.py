@@ -1,0 +1,47 @@
+"""Our own networks as encoders."""
+
+import copy
+import json
+from dataclasses import asdict
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import nn
+
+from samevoice import compute
+from samevoice.encoders.base import PieceEncoder
+from samevoice.hashes import hash_of
+from samevoice.networks.model import Model
+
+
+def weights_hash(network: nn.Module, settings: object) -> str:
+    """A fingerprint of a network's weights and of the settings that they do not show."""
+    weights = (value.cpu().numpy() for value in network.state_dict().values())
+    return hash_of(json.dumps(settings, sort_keys=True, default=str).encode(), *weights)
+
+
+class NeuralEncoder(PieceEncoder):
+    """Runs each clip through the network alone, so no padding can reach its vector."""
+
+    def __init__(self, model: Model, name: str) -> None:
+        self.model, self.name = model, name
+        self.size = model.network.project.out_features
+        self._device = compute.best_device()
+        frozen = copy.deepcopy(model.network).to(self._device).eval().requires_grad_(False)
+        self._network = compute.precast(frozen, self._device)
+        self.n_weights = compute.count_weights(frozen)
+        if model.architecture == "ssl-head":
+            self.n_weights += compute.count_weights(model.backbone.model)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return weights_hash(self.model.network, asdict(self.model))
+
+    def embed_pieces(self, pieces: list[np.ndarray]) -> np.ndarray:
+        return np.stack(compute.map_on_cores(self._embed_one, pieces))
+
+    def _embed_one(self, wave: np.ndarray) -> np.ndarray:
+        inputs = self.model.inputs(wave)[None].to(self._device)
+        with torch.inference_mode(), compute.fast_precision(self._device):
+            return self._network(inputs)[0].float().cpu().numpy()

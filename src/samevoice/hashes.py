@@ -1,0 +1,32 @@
+"""Fingerprints of weights, files and corpora. They name what is kept in the cache."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from samevoice.files import PathLike
+
+
+def hash_of(*parts: bytes | np.ndarray) -> str:
+    """A short SHA-256 of some bytes and arrays."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return digest.hexdigest()[:16]
+
+
+def file_hash(path: PathLike) -> str | None:
+    """SHA-256 of a file's bytes."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None  # reading it as audio will fail too, and say why
+
+
+def corpus_hash(clips: pd.DataFrame) -> str:
+    """Changes with any clip's id, speaker, gender, session or bytes, but not with where it lies."""
+    described = clips.filter(["utt_id", "speaker", "gender", "session"]).to_numpy().tolist()
+    return hash_of(repr((described, [file_hash(path) for path in clips["path"]])).encode())

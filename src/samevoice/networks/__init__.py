@@ -1,0 +1,1 @@
+"""The neural networks. Each maps features (batch, frames, bands) to embeddings (batch, size)."""
