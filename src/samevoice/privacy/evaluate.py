@@ -1,0 +1,192 @@
+"""From recordings to a study folder, a leaderboard and a report."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from samevoice import tables
+from samevoice.anonymizers.base import Anonymizer
+from samevoice.anonymizers.systems import Settings, load_anonymizer
+from samevoice.corpora import read_corpus
+from samevoice.embeddings import save_embeddings
+from samevoice.encoders import OFFLINE, Encoder, embed_files, load_encoder
+from samevoice.errors import InputError
+from samevoice.files import PathLike, atomic_path
+from samevoice.privacy import versions
+from samevoice.privacy.protocol import (
+    Protocol,
+    attacker_findings,
+    make_protocol,
+    without_test_speakers,
+)
+from samevoice.privacy.ranking import attack_table, leaderboard, write_leaderboard
+from samevoice.privacy.study import ADAPTED_FOLDER, ORIGINAL, PLAIN_FOLDER, Study
+from samevoice.privacy.utility import measure_utility
+
+RECORD_FILE = "evaluation.json"
+
+_UTT_COLUMNS = [
+    "utt_id",
+    "speaker",
+    "role",
+    "gender",
+    "corpus",
+    "chapter",
+    "sentence_id",
+    "duration",
+]
+
+
+@dataclass
+class Plan:
+    """What to compare, and how. Every field is optional."""
+
+    anonymized: Mapping[str, PathLike] = field(default_factory=dict)  # name: folder of its output
+    anonymized_training: Mapping[str, PathLike] = field(default_factory=dict)  # name: corpus
+    systems: Sequence[str] = ()  # built-in anonymizers to run
+    training: pd.DataFrame | None = None  # original speech of other people, for `systems`
+    settings: Settings = field(default_factory=Settings)
+    encoders: Sequence[Encoder] = ()  # default: the offline encoders
+    trials: pd.DataFrame | None = None
+    n_enroll: int | None = None
+    attacker_steps: int | None = None
+    language: str | None = None
+    whisper: str | None = None
+    seed: int | None = None
+    skip_bad: bool = False
+
+
+@dataclass
+class Evaluation:
+    """The results. They are also files in ``study.folder``."""
+
+    study: Study
+    attacks: pd.DataFrame
+    leaderboard: pd.DataFrame
+    findings: list[str]
+    paths: dict[str, dict[str, Path]]  # the audio, by system and utt_id
+
+
+def evaluate(
+    clips: pd.DataFrame, folder: PathLike, plan: Plan | None = None, *, progress: bool = False
+) -> Evaluation:
+    """Attack a corpus table and its anonymized versions. Slow steps are cached, so it resumes."""
+    plan, folder = plan or Plan(), Path(folder)
+    _check_names([ORIGINAL, *plan.anonymized, *plan.systems], plan)
+    for other in map(Path, plan.anonymized.values()):
+        if len({path.resolve().is_relative_to(other.resolve()) for path in clips["path"]}) > 1:
+            raise InputError(f"{other} lies inside the corpus, where it would count as a speaker")
+    earlier = _earlier_files(folder)
+    encoders = list(plan.encoders) or [load_encoder(name) for name in reversed(OFFLINE)]
+    protocol = make_protocol(
+        clips,
+        encoders[0],
+        trials=plan.trials,
+        n_enroll=plan.n_enroll,
+        skip_bad=plan.skip_bad,
+        progress=progress,
+    )
+    systems = _versions(protocol, plan, progress)
+
+    embedded = {}
+    for name, version in systems.items():
+        attackers = dict(zip(_encoder_folders(encoders), encoders, strict=True))
+        if version.training is not None:
+            from samevoice.privacy.semi_informed import fine_tuned
+
+            adapted = fine_tuned(version.training, steps=plan.attacker_steps, progress=progress)
+            attackers[Path(ADAPTED_FOLDER, adapted.name)] = adapted
+        for place, encoder in attackers.items():
+            vectors = embed_files(encoder, version.paths.values(), progress=progress)
+            notes = {"encoder": place.name, "fingerprint": encoder.fingerprint}
+            embedded[(place / f"{name}.npz").as_posix()] = (version.paths, vectors, notes)
+    paths = {name: version.paths for name, version in systems.items()}
+    tested = protocol.clips[protocol.clips["utt_id"].isin(protocol.trials["trial_utt"])]
+    utility = pd.DataFrame({"system": [ORIGINAL]})
+    if len(systems) > 1:
+        options = {"language": plan.language, "whisper": plan.whisper}
+        utility = measure_utility(tested, paths, **options, progress=progress)
+
+    # Nothing is written until everything is known, so a failure leaves the last results whole.
+    _record(folder, sorted({*earlier, *embedded}))
+    for file, (utt_ids, vectors, notes) in embedded.items():
+        save_embeddings(folder / file, utt_ids, vectors, **notes)
+    for stale in earlier - set(embedded):
+        (folder / stale).unlink(missing_ok=True)
+    _record(folder, sorted(embedded))
+    tables.write_table(folder / "meta" / "test_utts.csv", protocol.clips.filter(_UTT_COLUMNS))
+    tables.write_table(folder / "meta" / "trials_test.csv", protocol.trials)
+    tables.write_table(folder / "meta" / "utility.csv", utility)
+    study = Study(folder)
+    attacks, board = write_tables(study)
+    return Evaluation(study, attacks, board, protocol.findings + attacker_findings(attacks), paths)
+
+
+def write_tables(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Write a study's ``meta/attacks.csv`` and ``meta/leaderboard.csv``, and return both."""
+    attacks = attack_table(study)
+    board = leaderboard(study, attacks)
+    tables.write_table(study.folder / "meta" / "attacks.csv", attacks)
+    write_leaderboard(study.folder / "meta" / "leaderboard.csv", board)
+    return attacks, board
+
+
+def _check_names(names: list[str], plan: Plan) -> None:
+    if len({name.lower() for name in names}) < len(names):
+        raise InputError(f"two systems share a name among {', '.join(names)}; rename a folder")
+    for name in names:
+        if not name or name.startswith(".") or set(name) & set("/\\"):
+            raise InputError(f"{name!r} cannot name a system, because it also names a file")
+    if unknown := set(plan.anonymized_training) - set(plan.anonymized):
+        raise InputError(f"there is training speech for {min(unknown)!r}, but no test speech")
+
+
+def _versions(protocol: Protocol, plan: Plan, progress: bool) -> dict[str, versions.Version]:
+    clips = protocol.clips
+    systems = {ORIGINAL: versions.Version(dict(zip(clips["utt_id"], clips["path"], strict=True)))}
+    for name, folder in plan.anonymized.items():
+        systems[name] = versions.Version(versions.match_files(clips, Path(folder)))
+        if name in plan.anonymized_training:
+            speech = read_corpus(plan.anonymized_training[name])
+            systems[name].training = without_test_speakers(speech, protocol)
+    anonymizers: dict[str, Anonymizer] = {
+        n: load_anonymizer(n, plan.settings) for n in plan.systems
+    }
+    if plan.training is not None:
+        speech = without_test_speakers(plan.training, protocol)
+        systems[ORIGINAL].training = versions.training_pieces(speech, progress=progress)
+    if anonymizers:
+        pieces = systems[ORIGINAL].training
+        systems |= versions.make_versions(
+            anonymizers, repr(plan.settings), clips, pieces, seed=plan.seed, progress=progress
+        )
+    return systems
+
+
+def _encoder_folders(encoders: Sequence[Encoder]) -> list[Path]:
+    """An encoder loaded from a folder goes by that folder's last name."""
+    names = [Path(encoder.name).resolve().name.lstrip(".") for encoder in encoders]
+    if len(set(names)) < len(names):
+        raise InputError(f"two encoders share a name among {', '.join(names)}")
+    return [Path(PLAIN_FOLDER, name) for name in names]
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """The embeddings that an earlier run wrote here. Anyone else's folder is refused."""
+    if (folder / RECORD_FILE).is_file():
+        listed = json.loads((folder / RECORD_FILE).read_text(encoding="utf-8"))["embeddings"]
+        present = {path.relative_to(folder).as_posix() for path in folder.glob("*/*/*.npz")}
+        return present.intersection(listed)
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise InputError(
+            f"{folder} is not empty, and holds no earlier evaluation; choose a new folder"
+        )
+    return set()
+
+
+def _record(folder: Path, embeddings: list[str]) -> None:
+    with atomic_path(folder / RECORD_FILE) as scratch:
+        scratch.write_text(json.dumps({"embeddings": embeddings}, indent=2), encoding="utf-8")
