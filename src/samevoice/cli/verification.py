@@ -1,0 +1,121 @@
+"""Commands that embed and compare voices."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from samevoice.cli.options import (
+    CorpusArgument,
+    EncoderOption,
+    JsonOption,
+    SkipBadOption,
+    chosen_encoder,
+)
+from samevoice.errors import InputError
+
+
+def verify(
+    first: Annotated[Path, typer.Argument(help="An audio file.")],
+    second: Annotated[Path, typer.Argument(help="Another audio file.")],
+    encoder: EncoderOption = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Accept from this cosine up. Default: the encoder's own.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether two clips have the same speaker.
+
+    Example: samevoice verify monday.m4a friday.wav
+    """
+    from samevoice.encoders.thresholds import default_threshold
+    from samevoice.jobs import load_speech
+
+    if threshold is not None and not -1 <= threshold <= 1:
+        raise InputError(f"--threshold is a cosine, from -1 to 1; got {threshold}")
+    waves = [load_speech(first), load_speech(second)]
+    model = chosen_encoder(encoder)
+    one, other = model.embed(waves)
+    score = float((one @ other).clip(-1, 1))
+    threshold = default_threshold(model) if threshold is None else threshold
+    same = None if threshold is None else score >= threshold
+    if as_json:
+        result = {"score": score, "threshold": threshold, "same_speaker": same}
+        typer.echo(json.dumps(result | {"encoder": model.name}))
+    elif same is None:
+        typer.echo(f"Score {score:.3f} ({model.name}). To get a decision, pass --threshold.")
+    else:
+        verdict = "Same speaker" if same else "Not shown to be the same speaker"
+        typer.echo(f"{verdict}: score {score:.3f}, threshold {threshold:.3f} ({model.name})")
+
+
+def embed(
+    corpus: CorpusArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .npz file to write.")],
+    encoder: EncoderOption = None,
+    skip_bad: SkipBadOption = False,
+) -> None:
+    """Embed every clip of a corpus. A stopped run resumes.
+
+    Example: samevoice embed recordings/ -o recordings.npz
+    """
+    from samevoice.corpora import read_corpus
+    from samevoice.embeddings import save_embeddings
+    from samevoice.encoders.corpus import embed_corpus
+
+    if output.suffix.lower() != ".npz":
+        raise InputError(f"{output}: the output's name must end in .npz")
+    clips, model = read_corpus(corpus), chosen_encoder(encoder)
+    clips, vectors, skipped = embed_corpus(model, clips, skip_bad=skip_bad, progress=True)
+    if skipped:
+        typer.echo(skipped, err=True)
+    made_by = {"encoder": model.name, "fingerprint": model.fingerprint}
+    save_embeddings(output, clips["utt_id"], vectors, **made_by)
+    typer.echo(f"Wrote {len(clips)} embeddings ({model.name}) to {output}")
+
+
+def score(
+    trials: Annotated[Path, typer.Option(help="A VoxCeleb, Kaldi or CSV trial list.")],
+    scores: Annotated[Path | None, typer.Option(help="A score list, in any row order.")] = None,
+    embeddings: Annotated[Path | None, typer.Option(help="An .npz file, scored by cosine.")] = None,
+    utts: Annotated[
+        Path | None,
+        typer.Option(
+            help="With --embeddings: a table of utt_id, speaker and role that says which clips "
+            "enrol. Default: test_utts.csv beside the trial list."
+        ),
+    ] = None,
+    p_tar: Annotated[float, typer.Option(help="The target prior for minDCF.")] = 0.05,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure EER and minDCF of any toolkit's scores or embeddings.
+
+    Example: samevoice score --trials trials.txt --scores scores.txt
+    """
+    from samevoice.verify import lists
+
+    if (scores is None) == (embeddings is None):
+        raise InputError("give either --scores or --embeddings")
+    table, named = lists.read_trials(trials), {}
+    if scores is not None:
+        values = lists.join_scores(table, scores)
+    elif embeddings is not None:
+        from samevoice.embeddings import made_by
+
+        beside = trials.with_name("test_utts.csv")
+        values = lists.score_embeddings(
+            table, embeddings, utts or (beside if beside.exists() else None)
+        )
+        named = {"encoder": made_by(embeddings).get("encoder")}
+    result = lists.summarize(table, values, p_tar) | named
+    if as_json:
+        typer.echo(json.dumps(result))
+        return
+    typer.echo(
+        "EER {eer:.2f} % (95 % interval {ci_low:.2f} to {ci_high:.2f}) "
+        "at threshold {threshold:.6g}\n"
+        "minDCF {min_dcf:.4f} at target prior {p_tar}\n"
+        "{n_target:,} target and {n_nontarget:,} non-target trials".format_map(result)
+        + (f", embedded by {named['encoder']}" if named.get("encoder") else "")
+    )
