@@ -99,6 +99,12 @@ def _read_librispeech(paths: list[Path]) -> pd.DataFrame:
 
 def _read_manifest(manifest: Path) -> pd.DataFrame:
     clips = read_table(manifest, ["speaker", "path"])
+    spellings = clips["speaker"].drop_duplicates()
+    if (alike := spellings.str.normalize("NFKC").str.casefold().duplicated(keep=False)).any():
+        raise InputError(
+            f"{manifest}: the speakers {name_some(spellings[alike])} differ only in letter case "
+            "or encoding. Spell one person one way, and give two people clearly different names"
+        )
     written = clips["path"].str.replace("\\", "/")
     named = clips.get("utt_id", pd.Series("", index=clips.index))
     clips["utt_id"] = named.mask(named == "", written.str.replace(r"\.\w+$", "", regex=True))

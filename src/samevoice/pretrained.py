@@ -11,18 +11,19 @@ from torch import Tensor
 
 from samevoice import compute, hub
 from samevoice._imports import import_extra
-from samevoice.errors import InputError
+from samevoice.errors import InputError, ModelUnavailableError
 
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
-
-_MODEL_FILES = ("config.json", "model.safetensors")
 
 
 def model_folder(name_or_folder: str, other_files: Sequence[str] = ()) -> Path:
     """A folder as it is, or the downloaded files of the hub model with that name."""
     if Path(name_or_folder).is_dir():
         return Path(name_or_folder)
-    return hub.fetch(name_or_folder, [*_MODEL_FILES, *other_files])
+    try:
+        return hub.fetch(name_or_folder, ["config.json", "model.safetensors", *other_files])
+    except ModelUnavailableError:  # older models, such as WavLM, have only this format
+        return hub.fetch(name_or_folder, ["config.json", "pytorch_model.bin", *other_files])
 
 
 @contextmanager

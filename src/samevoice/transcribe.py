@@ -10,6 +10,7 @@ import torch
 from samevoice import audio, compute, pretrained
 from samevoice._imports import import_extra
 from samevoice.clip_cache import cached_results
+from samevoice.errors import InputError
 from samevoice.files import PathLike
 from samevoice.hashes import file_hash, hash_of
 
@@ -30,6 +31,9 @@ class Whisper:
         precision = torch.bfloat16 if compute.uses_bfloat16(torch.device("cpu")) else torch.float32
         self.language = language
         self.model = pretrained.load_model("AutoModelForSpeechSeq2Seq", folder, dtype=precision)
+        known = getattr(self.model.generation_config, "lang_to_id", None) or {}
+        if f"<|{language}|>" not in known:
+            raise InputError(f"{model} has no language {language!r}; give a code such as en or km")
         # For one token at a time, plain attention is several times faster than the fused kind.
         plain = copy.deepcopy(self.model.config)
         plain._attn_implementation = "eager"

@@ -1,7 +1,5 @@
 """Running anonymizers over a clip or a corpus."""
 
-import json
-import secrets
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,18 +9,11 @@ import pandas as pd
 
 from samevoice import audio, jobs
 from samevoice.anonymizers.base import Anonymizer, Speaker, Speech, derive_seed
+from samevoice.anonymizers.output_folder import claim, output_paths, run_seed, secret_seed
 from samevoice.errors import InputError
-from samevoice.files import atomic_path, cache_folder
-from samevoice.hashes import corpus_hash, hash_of
-
-RECORD_FILE = "anonymized.json"
+from samevoice.hashes import corpus_hash
 
 _SAMPLE_SECONDS = 20
-
-
-def secret_seed() -> int:
-    """A seed that nobody can guess. Whoever knows the seed can repeat, and partly undo, a draw."""
-    return secrets.randbits(128)
 
 
 def anonymize(
@@ -33,17 +24,6 @@ def anonymize(
     speech = Speech(audio.as_wave(wave))
     speaker = Speaker(_sample(speech.wave), derive_seed(seed, "speaker"), gender)
     return audio.as_wave(anonymizer(speech, speaker, np.random.default_rng(derive_seed(seed))))
-
-
-def output_paths(clips: pd.DataFrame, folder: Path) -> list[Path]:
-    """Where each clip goes: ``folder/<utt_id>.flac``, always inside `folder`."""
-    paths = []
-    for utt_id in clips["utt_id"]:
-        parts = [part.replace(":", "") for part in utt_id.replace("\\", "/").split("/")]
-        paths.append(folder / ("/".join(part for part in parts if part.strip(".")) + ".flac"))
-    if len(set(paths)) < len(paths):
-        raise InputError("two clips would get the same file name; give them distinct utt_ids")
-    return paths
 
 
 def anonymize_corpus(
@@ -57,72 +37,39 @@ def anonymize_corpus(
     """Write every clip through each anonymizer into its folder. The systems share their analysis.
 
     `made_by` describes each folder's system and settings: a stopped run resumes, but a folder is
-    never filled by two. Clips with one ``speaker`` share that speaker's draws, as do clips with
-    one ``session`` if the table has that column.
+    never filled by two. Clips share a speaker's draws by ``session`` if the table has that
+    column, and otherwise by ``speaker``.
     """
-    inputs = corpus_hash(clips)
+    clips = clips.assign(path=clips["path"].map(Path)).reset_index(drop=True)
     outputs = {folder: output_paths(clips, folder) for folder in anonymizers}
-    if {path.resolve() for paths in outputs.values() for path in paths} & {
-        p.resolve() for p in clips["path"]
-    }:
+    inputs = {path.resolve() for path in clips["path"]}
+    if any(path.resolve() in inputs for paths in outputs.values() for path in paths):
         raise InputError("the output would overwrite the input; choose another folder")
-    records = {
-        folder: {"system": made_by[folder], "clips": inputs, "seed": seed} for folder in anonymizers
-    }
-    for folder, record in records.items():
-        _claim(folder, record)
-    # A secret seed is kept, away from the output, only until the run is complete.
-    secret = (
-        cache_folder() / "unfinished" / hash_of(repr([f.resolve() for f in anonymizers]).encode())
-    )
-    if seed is None and not secret.exists():
-        with atomic_path(secret) as scratch:
-            scratch.write_text(str(secret_seed()), encoding="ascii")
-    seed = int(secret.read_text(encoding="ascii")) if seed is None else seed
+    clips_hash = corpus_hash(clips)
+    for folder in anonymizers:
+        claim(folder, made_by[folder], clips_hash, seed)
 
-    sessions = clips.get("session", clips["speaker"]).fillna(clips["utt_id"])
-    sizes = clips["path"].map(lambda path: path.stat().st_size if path.exists() else 0)
-    table = clips.assign(
-        session=sessions, sample=clips["path"][sizes.groupby(sessions).transform("idxmax")].array
-    )
     tasks = [
         (clip, waiting)
-        for row, clip in enumerate(table.to_dict("records"))
+        for row, clip in enumerate(_with_samples(clips).to_dict("records"))
         if (waiting := {f: paths[row] for f, paths in outputs.items() if not paths[row].exists()})
     ]
     problems: dict[str, str] = {}
-    work = partial(_run_batch, anonymizers, made_by, seed)
-    for refused in jobs.in_batches(
-        work, tasks, size=8, progress="Anonymizing" if progress else None
-    ):
-        problems |= refused
-    secret.unlink(missing_ok=True)
+    with run_seed(anonymizers, seed) as drawn_from:
+        work = partial(_run_batch, anonymizers, made_by, drawn_from)
+        bar = "Anonymizing" if progress else None
+        for refused in jobs.in_batches(work, tasks, size=8, progress=bar):
+            problems |= refused
     if problems:
         raise jobs.BadClipsError(problems)
 
 
-def _claim(folder: Path, record: dict) -> None:
-    """Only an empty folder, or this same run's, may be written. Any other may hold real voices."""
-    file = folder / RECORD_FILE
-    # The record must tell two seeds apart without giving a small one away.
-    wanted = record | {"seed": record["seed"] is not None and _seed_note(record["seed"])}
-    if file.exists() and json.loads(file.read_text(encoding="utf-8")) == wanted:
-        return
-    if folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*")):
-        raise InputError(
-            f"{folder} is not empty, and was not made from these clips with these settings; "
-            "choose a new folder"
-        )
-    with atomic_path(file) as scratch:
-        scratch.write_text(json.dumps(wanted) + "\n", encoding="utf-8")
-
-
-def _seed_note(seed: int) -> str:
-    salt = cache_folder() / "salt"
-    if not salt.exists():
-        with atomic_path(salt) as scratch:
-            scratch.write_bytes(secrets.token_bytes(32))
-    return hash_of(salt.read_bytes(), str(seed).encode())
+def _with_samples(clips: pd.DataFrame) -> pd.DataFrame:
+    """Add each clip's ``session``, and its largest file as the ``sample`` of its voice."""
+    sessions = clips.get("session", clips["speaker"]).fillna(clips["utt_id"])
+    sizes = clips["path"].map(lambda path: path.stat().st_size if path.exists() else 0)
+    largest = sizes.groupby(sessions).transform("idxmax")
+    return clips.assign(session=sessions, sample=clips["path"][largest].array)
 
 
 def _sample(wave: np.ndarray) -> Speech:

@@ -46,6 +46,7 @@ def train(
         margin=margin,
         speeds=training.Recipe.speeds if augment else (1.0,),
         augment=augment,
+        room_tone=augment,
         distill=distill,
         seed=seed,
     )

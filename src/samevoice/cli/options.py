@@ -18,7 +18,7 @@ EncoderOption = Annotated[
         "--encoder",
         metavar="NAME_OR_FOLDER",
         help="handcrafted, ge2e, ecapa-small, ecapa-voxceleb, xvector-voxceleb, wavlm-sv or a "
-        "model folder. Default: ecapa-voxceleb, or ecapa-small when that cannot be had.",
+        "model folder. Default: ecapa-voxceleb, or ge2e when that cannot be had.",
     ),
 ]
 SkipBadOption = Annotated[

@@ -105,7 +105,7 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="NAME_OR_FOLDER",
-            help="May repeat. Default: ecapa-voxceleb if it can be had, else ecapa-small; "
+            help="May repeat. Default: ecapa-voxceleb if it can be had, else ge2e; "
             "against anonymized speech, every offline encoder as well.",
         ),
     ] = None,

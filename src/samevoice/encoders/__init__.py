@@ -17,7 +17,7 @@ __all__ = ["OFFLINE", "Encoder", "default_encoder", "embed_files", "load_encoder
 
 OFFLINE = ("handcrafted", "ge2e", "ecapa-small")
 DEFAULT = "ecapa-voxceleb"
-BEST_OFFLINE = "ecapa-small"
+BEST_OFFLINE = "ge2e"
 
 # Imported only when asked for, so that torch loads only for the encoders that need it.
 _CLASSES = {

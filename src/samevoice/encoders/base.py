@@ -32,7 +32,7 @@ class Encoder(Protocol):
 class PieceEncoder(ABC):
     """An `Encoder` that checks clips, sets their level, and cuts long ones to bound memory.
 
-    A subclass embeds pieces of at most a minute. A long clip gets the mean of its pieces.
+    A clip longer than `piece_seconds` is cut into pieces a third that long, and gets their mean.
     """
 
     name: str
@@ -81,9 +81,9 @@ def _pieces(index: int, wave: ArrayLike, seconds: int) -> list[np.ndarray]:
         samples = audio.check_speech(wave)
     except InputError as error:
         raise InputError(f"clip {index}: {error}") from None
-    pieces = np.array_split(samples, -(-len(samples) // (seconds * audio.SAMPLE_RATE)))
-    if len(pieces) == 1:
-        return pieces
-    # Every piece is brought to one level, so a minute of room noise must not get a vote.
+    if len(samples) <= seconds * audio.SAMPLE_RATE:
+        return [samples]
+    pieces = np.array_split(samples, -(-3 * len(samples) // (seconds * audio.SAMPLE_RATE)))
+    # Every piece is brought to one level, so one of only room noise must not get a vote.
     levels = np.array([piece.std() for piece in pieces])
     return [piece for piece, loud in zip(pieces, levels >= levels.max() / 20, strict=True) if loud]

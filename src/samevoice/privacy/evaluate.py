@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from samevoice import tables
@@ -75,6 +76,8 @@ def evaluate(
 ) -> Evaluation:
     """Attack a corpus table and its anonymized versions. Slow steps are cached, so it resumes."""
     plan, folder = plan or Plan(), Path(folder)
+    tables.require_columns(clips, ["utt_id", "path"])
+    clips = clips.assign(path=clips["path"].map(Path)).reset_index(drop=True)
     _check_names([ORIGINAL, *plan.anonymized, *plan.systems], plan)
     for other in map(Path, plan.anonymized.values()):
         if len({path.resolve().is_relative_to(other.resolve()) for path in clips["path"]}) > 1:
@@ -91,18 +94,11 @@ def evaluate(
     )
     systems = _versions(protocol, plan, progress)
 
-    embedded = {}
-    for name, version in systems.items():
-        attackers = dict(zip(_encoder_folders(encoders), encoders, strict=True))
-        if version.training is not None:
-            from samevoice.privacy.semi_informed import fine_tuned
-
-            adapted = fine_tuned(version.training, steps=plan.attacker_steps, progress=progress)
-            attackers[Path(ADAPTED_FOLDER, adapted.name)] = adapted
-        for place, encoder in attackers.items():
-            vectors = embed_files(encoder, version.paths.values(), progress=progress)
-            notes = {"encoder": place.name, "fingerprint": encoder.fingerprint}
-            embedded[(place / f"{name}.npz").as_posix()] = (version.paths, vectors, notes)
+    embedded = {
+        (place / f"{name}.npz").as_posix(): (version.paths, place.name, *made)
+        for name, version in systems.items()
+        for place, made in _embed(version, encoders, plan.attacker_steps, progress).items()
+    }
     paths = {name: version.paths for name, version in systems.items()}
     tested = protocol.clips[protocol.clips["utt_id"].isin(protocol.trials["trial_utt"])]
     utility = pd.DataFrame({"system": [ORIGINAL]})
@@ -112,8 +108,8 @@ def evaluate(
 
     # Nothing is written until everything is known, so a failure leaves the last results whole.
     _record(folder, sorted({*earlier, *embedded}))
-    for file, (utt_ids, vectors, notes) in embedded.items():
-        save_embeddings(folder / file, utt_ids, vectors, **notes)
+    for file, (utt_ids, encoder, vectors, fingerprint) in embedded.items():
+        save_embeddings(folder / file, utt_ids, vectors, encoder=encoder, fingerprint=fingerprint)
     for stale in earlier - set(embedded):
         (folder / stale).unlink(missing_ok=True)
     _record(folder, sorted(embedded))
@@ -166,12 +162,25 @@ def _versions(protocol: Protocol, plan: Plan, progress: bool) -> dict[str, versi
     return systems
 
 
-def _encoder_folders(encoders: Sequence[Encoder]) -> list[Path]:
-    """An encoder loaded from a folder goes by that folder's last name."""
+def _embed(
+    version: versions.Version, encoders: Sequence[Encoder], steps: int | None, progress: bool
+) -> dict[Path, tuple[np.ndarray, str]]:
+    """One system's vectors and their fingerprint, by the folder of each attacker's encoder."""
+    # An encoder loaded from a folder goes by that folder's last name.
     names = [Path(encoder.name).resolve().name.lstrip(".") for encoder in encoders]
     if len(set(names)) < len(names):
         raise InputError(f"two encoders share a name among {', '.join(names)}")
-    return [Path(PLAIN_FOLDER, name) for name in names]
+    paths = list(version.paths.values())
+    made = {
+        Path(PLAIN_FOLDER, name): (embed_files(one, paths, progress=progress), one.fingerprint)
+        for name, one in zip(names, encoders, strict=True)
+    }
+    if version.training is not None:
+        from samevoice.privacy.semi_informed import attack_embeddings
+
+        adapted = attack_embeddings(version.training, paths, steps=steps, progress=progress)
+        made |= {Path(ADAPTED_FOLDER, name): result for name, result in adapted.items()}
+    return made
 
 
 def _earlier_files(folder: Path) -> set[str]:

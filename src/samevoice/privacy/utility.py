@@ -12,7 +12,7 @@ from samevoice.clip_cache import cached_results
 from samevoice.errors import ModelUnavailableError
 from samevoice.privacy.study import ORIGINAL
 
-MOST_CLIPS = 200
+MOST_CLIPS = 160
 
 _FEWEST_VOICED_FRAMES = 10
 

@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 from samevoice import audio, jobs
 from samevoice.anonymizers.base import Anonymizer
-from samevoice.anonymizers.run import anonymize_corpus, output_paths
+from samevoice.anonymizers.output_folder import output_paths
+from samevoice.anonymizers.run import anonymize_corpus
 from samevoice.corpora import audio_files
 from samevoice.errors import InputError, name_some
 from samevoice.files import atomic_path, cache_folder

@@ -62,6 +62,28 @@ def rerecord(rng: np.random.Generator, wave: np.ndarray, babble: np.ndarray) -> 
     return add_noise(wave, babble, rng.uniform(13, 25)) if draw < 0.6 else wave
 
 
+def change_room_tone(rng: np.random.Generator, wave: np.ndarray) -> np.ndarray:
+    """Cut the recording's own rumble, and add another room's rumble, mains hum and offset.
+
+    Hardly anyone hears these, but a network would use them to name the recording.
+    """
+    length = scipy.fft.next_fast_len(len(wave), real=True)
+    spectrum = scipy.fft.rfft(wave, length)
+    hertz = scipy.fft.rfftfreq(length, 1 / SAMPLE_RATE)[: length * 1000 // SAMPLE_RATE]
+    low = spectrum[: len(hertz)]
+    if rng.random() < 0.5:
+        low /= np.sqrt(1 + (rng.uniform(30, 100) / (hertz + 1)) ** 12)
+    rumble = rng.standard_normal(len(hertz)) / (1 + (hertz / rng.uniform(20, 200)) ** 3)
+    hum, harmonics = np.zeros(len(hertz)), np.arange(1, 9)
+    hum[np.searchsorted(hertz, rng.choice([50, 60]) * harmonics)] = rng.random(8) ** 3 / harmonics
+    phases = np.exp(2j * np.pi * rng.random(len(hertz)))
+    for tone, chance in ((rumble * phases, 0.7), (hum * phases, 0.5), (hertz == 0, 0.3)):
+        if rng.random() < chance:
+            level = 10 ** (rng.uniform(-45, -12) / 20) * wave.std() * length / np.sqrt(2)
+            low += tone * (level / np.linalg.norm(tone))
+    return scipy.fft.irfft(spectrum, length)[: len(wave)]
+
+
 def mask(rng: np.random.Generator, frames: np.ndarray) -> None:
     """Blank a few neighbouring frames and a few neighbouring bands, in place."""
     for view, widest in ((frames, 12), (frames.T, 8)):

@@ -15,6 +15,7 @@ from samevoice.training.recipe import Recipe
 
 _PITCH_JITTER = 0.05
 _AUGMENTED_SHARE = 0.6
+_ROOM_TONE_SHARE = 0.85
 
 
 class Batch(NamedTuple):
@@ -62,8 +63,13 @@ class Batches:
         (power,) = features.power_spectra(wave)
         gains = augment.formant_gains(power, 1 / jitter) if self.recipe.augment else 1
         heard = clean = power * gains
+        changed = wave
         if self.recipe.augment and rng.random() < _AUGMENTED_SHARE:
-            (power,) = features.power_spectra(augment.rerecord(rng, wave, babble))
+            changed = augment.rerecord(rng, changed, babble)
+        if self.recipe.room_tone and rng.random() < _ROOM_TONE_SHARE:
+            changed = augment.change_room_tone(rng, changed)
+        if changed is not wave:
+            (power,) = features.power_spectra(changed)
             heard = power * gains
         mel = heard @ features.mel_filters(self.model.bands)
         frames = self.model.centred(features.decibels(mel))

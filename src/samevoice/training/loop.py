@@ -34,12 +34,14 @@ _STEPS_PER_CHECKPOINT = 100
 _VALIDATIONS = 8
 
 
-def new_model(architecture: str = "ecapa", *, seed: int = 0, **settings: object) -> Model:
+def new_model(
+    architecture: str = "ecapa", *, seed: int = 0, centre_bands: bool = True, **settings: object
+) -> Model:
     """An untrained network of a size that trains on a laptop, unless `settings` say otherwise."""
     if architecture not in SMALL_SETTINGS:
         raise InputError(f"cannot train {architecture!r}; choose {', '.join(SMALL_SETTINGS)}")
     torch.manual_seed(seed)
-    return Model(architecture, SMALL_SETTINGS[architecture] | settings)
+    return Model(architecture, SMALL_SETTINGS[architecture] | settings, centre_bands)
 
 
 def train(

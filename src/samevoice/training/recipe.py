@@ -30,6 +30,7 @@ class Recipe:
     margin: float = 0.2
     speeds: tuple[float, ...] = (0.85, 0.92, 1.0, 1.08, 1.17)
     augment: bool = True
+    room_tone: bool = True  # also swap hum and rumble
     distill: float = 0.0  # weight of the loss for disagreeing with GE2E
     seed: int = 0
 

@@ -1,0 +1,29 @@
+"""Remake the privacy results in data/ from LibriSpeech audio. It resumes if stopped."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from samevoice import book, librispeech
+from samevoice.anonymizers import SYSTEMS
+from samevoice.embeddings import load_embeddings, made_by, save_embeddings
+from samevoice.privacy import Study
+from samevoice.privacy.evaluate import Plan, evaluate, write_tables
+
+WORK = Path(__file__).parents[1] / "work" / "leaderboard"
+
+if __name__ == "__main__":
+    # The pool's voices are conversion targets, so the attacker never trains on them as sources.
+    training = librispeech.training_clips("train")
+    plan = Plan(systems=list(SYSTEMS), training=training, language="en", seed=0)
+    evaluate(librispeech.test_clips(), WORK, plan, progress=True)
+
+    data = book.data_folder()
+    for file in WORK.glob("embeddings*/*/*.npz"):
+        emb = load_embeddings(file)
+        vectors = np.array(list(emb.values()), dtype=np.float16)
+        save_embeddings(data / file.relative_to(WORK), emb, vectors, **made_by(file))
+    for table in ("utility.csv", "trials_test.csv"):
+        shutil.copyfile(WORK / "meta" / table, data / "meta" / table)
+    write_tables(Study(data))
