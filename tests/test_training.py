@@ -1,0 +1,95 @@
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from samevoice.encoders import load_encoder
+from samevoice.errors import InputError
+from samevoice.training import Recipe, augment, loop, new_model, train
+from samevoice.training.batches import Batches
+from samevoice.training.clip_store import ClipStore
+from samevoice.training.validation import hold_out
+
+QUICK = Recipe(steps=8, batch_size=8, crop_seconds=0.6)
+NARROW = {"channels": 32, "merged": 64}
+
+
+@pytest.fixture(scope="module")
+def few(clips):
+    return clips.groupby("speaker").head(3)
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("architecture", ["ecapa", "xvector"])
+def test_training_learns(tmp_path, few, speech, architecture):
+    recipe = dataclasses.replace(
+        QUICK, steps=96, learning_rate=0.01, margin=0, augment=False, speeds=(1.0,)
+    )
+    history = train(new_model(architecture, **NARROW), few, tmp_path, recipe)
+    assert history["loss"].iloc[-1] < 0.6 * history["loss"].iloc[0]
+    assert history["validation_eer"].between(0, 100).all()
+    assert load_encoder(tmp_path).embed([speech]).shape == (1, 192)
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, few, monkeypatch):
+    recipe, model = dataclasses.replace(QUICK, distill=10), new_model(**NARROW)
+    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", 2)
+    train(model, few, tmp_path / "whole", recipe)
+
+    real, steps = loop._Run._step, []
+
+    def dies_once(run, step):
+        steps.append(step)
+        if len(steps) == 6:
+            raise KeyboardInterrupt
+        return real(run, step)
+
+    monkeypatch.setattr(loop._Run, "_step", dies_once)
+    with pytest.raises(KeyboardInterrupt):
+        train(model, few, tmp_path / "killed", recipe)
+    train(model, few, tmp_path / "killed", recipe)
+    assert steps == [0, 1, 2, 3, 4, 5, 4, 5, 6, 7]
+    assert weights(tmp_path / "killed") == weights(tmp_path / "whole")
+
+    with pytest.raises(InputError, match="another seed"):
+        train(model, few, tmp_path / "whole", dataclasses.replace(recipe, seed=1))
+
+
+def test_fine_tuning_from_the_command_line(cli, corpus, tmp_path, waves, encoders):
+    options = ["--init", "ecapa-small", "--steps", 2, "--batch-size", 4, "--learning-rate", 1e-5]
+    result = cli("train", corpus, "-o", tmp_path / "tuned", *options)
+    assert result.code == 0 and "validation_eer" in result.out and "Training" in result.err
+    tuned, start = (
+        e.embed(waves[:1]) for e in (load_encoder(tmp_path / "tuned"), encoders("ecapa-small"))
+    )
+    assert 0.3 < tuned[0] @ start[0] < 0.9999
+
+
+def test_validation_speakers_are_never_trained_on(tmp_path, few):
+    training, validation = hold_out(few, seed=0)
+    assert not set(training["speaker"]) & set(validation["speaker"])
+    with pytest.raises(InputError, match="both training and validation"):
+        train(new_model(), few, tmp_path, QUICK, validation=validation)
+    with pytest.raises(InputError, match="at least four speakers"):
+        train(new_model(), few[:6], tmp_path, QUICK)
+
+
+def test_a_talkative_speaker_does_not_fill_the_batches(clips):
+    store = ClipStore(pd.concat([clips[:10]] * 3 + [clips[10:11]]))
+    batches = Batches(store, new_model(), dataclasses.replace(QUICK, batch_size=200, speeds=(1.0,)))
+    assert 0.2 < batches[0].voices.float().mean() < 0.5
+
+
+def test_noise_has_the_asked_level(speech):
+    noise = augment.coloured_noise(np.random.default_rng(0), len(speech))
+    added = augment.add_noise(speech, noise, 20) - speech
+    assert added.std() == pytest.approx(speech.std() / 10, rel=1e-3)
+
+
+def test_formant_gains_move_a_resonance():
+    power = np.exp(6 * np.exp(-(((np.arange(201) - 50) / 12) ** 2)))[None]
+    assert (power * augment.formant_gains(power, 1.2)).argmax() == pytest.approx(60, abs=1)
