@@ -1,0 +1,450 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 06 · ECAPA-TDNN
+#
+# **What is inside a modern speaker network, and which parts matter?** After this chapter you can build
+# ECAPA-TDNN block by block, run a pretrained one, and test the usual explanations of its success. It
+# takes about 60 minutes.
+#
+# The network does not treat all moments alike. Press **Play**, and watch what it listens to.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+import tempfile
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import torch
+
+from samevoice import book, features, plots, verify, widgets
+from samevoice.embeddings import load_embeddings
+from samevoice.encoders import load_encoder, load_network
+
+torch.set_grad_enabled(False)
+clips = book.timit()
+waves = book.waves(clips)
+wave = waves[clips["utt_id"].tolist().index("fvmh0-sa1")]
+
+model = load_network("ecapa-small")
+network = model.network
+attention = network.pool.weights(network.frames(model.inputs(wave)[None]))[0].numpy()
+by_focus = np.argsort(attention.max(axis=0))
+shown = {"Mean of all channels": attention.mean(axis=1)}
+shown |= {f"Channel {c}": attention[:, c] for c in by_focus[[-40, -120, -250, -400]]}
+widgets.AttentionViewer(wave, shown)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+loudness = features.logmel(wave).max(axis=1)
+is_quiet = loudness < np.percentile(loudness, 15)
+assert attention[is_quiet].mean() < attention[~is_quiet].mean()
+
+# %% [markdown]
+# The curve is the weight that each frame gets, and the dotted line is an even share. The silence at the
+# two ends counts for less than the speech. Choose a single channel: each has its own favourite sounds.
+#
+# ## What is the network made of?
+#
+# > **In short:** It is chapter 05's plan, describe and then pool, with a better version of each part.
+#
+# ECAPA-TDNN ([Desplanques et al., 2020](../book/references.md#encoders)) has four stages. We walk one clip
+# through `ecapa-small`, the one that ships with `samevoice`, and rebuild each stage from its weights.
+# Shapes are (clips, frames, channels).
+#
+# ### 1. A time-delay layer
+#
+# A **time-delay neural network (TDNN)** layer is the convolution that you already know. It lays a few
+# neighbouring frames side by side and applies one linear map.
+
+# %%
+x = model.inputs(wave)[None]  # log-mel, minus each band's mean
+stem = network.stem
+neighbours = stem.with_neighbours(x)
+first = stem.norm(stem.linear(neighbours[0]).relu())[None]
+
+for name, stage in {"input": x, "with neighbours": neighbours, "output": first}.items():
+    print(f"{name:16}", tuple(stage.shape))
+print("same as the package:", torch.allclose(first, stem(x), atol=1e-4))
+
+# %% [markdown]
+# Five frames of 80 bands go in, and one frame of channels comes out. Later layers skip over frames, taking
+# every second, third or fourth one. This **dilation** widens the view at no extra cost. Five such layers
+# and a pooling step make the older **x-vector** network ([Snyder et al., 2018](../book/references.md#encoders)).
+#
+# ### 2. Three SE-Res2 blocks
+#
+# Each block adds three ideas. **Res2** splits the channels into groups and chains them, so that some
+# channels see a short stretch of time and others a long one.
+
+# %%
+block = network.blocks[0]
+mixed = block.mix_in(first)
+
+untouched, *groups = mixed.chunk(4, dim=2)
+outputs, previous = [untouched], 0
+for layer, group in zip(block.res2.steps, groups, strict=True):
+    previous = layer(group + previous)  # each group also sees the last group's result
+    outputs.append(previous)
+print("four groups of", tuple(untouched.shape))
+
+# %% [markdown]
+# **Squeeze-and-excitation (SE)** averages the whole clip and uses that average to turn each channel up or
+# down. So a layer with a narrow view learns something about the whole recording. Last, a **residual
+# connection** adds the block's input back, which makes a deep network easier to train.
+
+# %%
+described = block.mix_out(torch.cat(outputs, dim=2))
+summary = described.mean(dim=1)  # squeeze
+gains = block.rescale.excite(block.rescale.squeeze(summary).relu()).sigmoid()
+second = first + described * gains[:, None]
+
+print(f"gains {tuple(gains.shape)}, from {gains.min():.2f} to {gains.max():.2f}")
+print("same as the package:", torch.allclose(second, block(first), atol=1e-4))
+
+# %% [markdown]
+# There is one gain per channel, between 0 and 1, and the shape of the frames has not changed.
+#
+# ### 3. Multi-layer aggregation
+#
+# Early blocks hold simple features and late blocks hold abstract ones. Both may tell voices apart, so
+# **aggregation** keeps the outputs of all three blocks and mixes them.
+
+# %%
+third = network.blocks[1](second)
+fourth = network.blocks[2](third)
+frames = network.merge(torch.cat([second, third, fourth], dim=2))
+print("three blocks of", tuple(second.shape), "-> merged", tuple(frames.shape))
+
+# %% [markdown]
+# We still have one description per frame. It is time to pool.
+#
+# ### 4. Attentive statistics pooling
+#
+# In chapter 02 we took a mean and a std in which every frame counted the same. Here a small network gives
+# each frame a weight, for each channel. Those **attention** weights are the curves at the top of the page.
+
+# %%
+weights = network.pool.weights(frames)  # they add up to 1 over time
+mean = (weights * frames).sum(dim=1)
+std = (weights * (frames - mean[:, None]) ** 2).sum(dim=1).sqrt()
+embedding = network.project(network.pooled_norm(torch.cat([mean, std], dim=1)))
+
+from_package = load_encoder("ecapa-small").embed([wave])[0]
+print("mean and std", tuple(mean.shape), "each -> embedding", tuple(embedding.shape))
+print(
+    f"cosine with the package's vector: {verify.unit_rows(embedding[0]) @ from_package:.3f}"
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert torch.allclose(first, stem(x), atol=1e-4) and torch.allclose(
+    second, block(first), atol=1e-4
+)
+assert verify.unit_rows(embedding[0]) @ from_package > 0.999
+
+# %% [markdown]
+# That is the whole network. The published one has the same parts, with 1,024 channels and eight groups.
+#
+# ## What does the margin do?
+#
+# > **In short:** Without a margin, training stops caring once a clip is on the right side of the border.
+# > With one, it keeps pulling the clip toward its speaker.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+widgets.MarginExplorer()
+
+# %% [markdown]
+# The two long rays are two speakers' centres, and the dotted ray is the border between them. Move the
+# embedding toward the border. With no margin, the loss stays near zero until it is almost there. A margin
+# opens the empty gap between the two shaded zones, and punishes every embedding inside it. The hope is that
+# new speakers, whom the network never saw, will find room in such gaps.
+#
+# ## How do I use a pretrained one?
+#
+# > **In short:** Load it, average a few enrolment embeddings, and take a cosine.
+#
+# SpeechBrain ([Ravanelli et al., 2021](../book/references.md#encoders)) publishes a full-size ECAPA that was
+# trained on the 7,205 speakers of VoxCeleb. The next cell downloads it once (about 85 MB), and
+# uses `ecapa-small` if it cannot. We hand either one to SpeechBrain as a folder. In your own code, give
+# `from_hparams` the name `"speechbrain/spkrec-ecapa-voxceleb"` instead.
+
+# %%
+from speechbrain.inference import EncoderClassifier
+
+from samevoice.encoders.speechbrain_ecapa import export_ecapa
+
+voxceleb = book.when_reachable(
+    lambda: load_encoder("ecapa-voxceleb"), "the VoxCeleb ECAPA"
+)
+in_use = voxceleb or load_encoder("ecapa-small")
+with tempfile.TemporaryDirectory() as folder:
+    export_ecapa(in_use.model, folder)
+    classifier = EncoderClassifier.from_hparams(folder, run_opts={"device": "cpu"})
+print("SpeechBrain is running", in_use.name)
+
+# %% [markdown]
+# Now we enrol one woman on four clips, and test a fifth clip of hers and a clip of another woman.
+
+
+# %%
+def embed(wave):  # one clip at a time: padding a batch would change the vectors
+    return verify.unit_rows(
+        classifier.encode_batch(torch.from_numpy(wave)[None]).flatten()
+    )
+
+
+hers, others = (
+    book.waves(clips[clips["speaker"] == name]) for name in ("faem0", "falr0")
+)
+speaker_model = verify.unit_rows(np.mean([embed(wave) for wave in hers[:4]], axis=0))
+print(f"her fifth clip: {speaker_model @ embed(hers[4]):.2f}")
+print(f"another woman:  {speaker_model @ embed(others[4]):.2f}")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert speaker_model @ embed(hers[4]) > speaker_model @ embed(others[4]) + 0.1
+
+# %% [markdown]
+# Her own clip scores higher. Each encoder has its own range of scores, so a threshold never carries over
+# from one to another. `load_encoder("ecapa-voxceleb")` puts SpeechBrain's weights into the network that we
+# built above, and gives the same vectors.
+#
+# ## How do the encoders compare?
+#
+# > **In short:** The encoder that learned from the most voices does best. Our small ECAPA comes between it and
+# > the handcrafted vector.
+#
+# | Encoder | What it is | What it learned from |
+# |---|---|---|
+# | `handcrafted` | Chapter 02's 40 numbers | Only a mean and a std |
+# | `tiny-cnn` | Chapter 05's network | 243 LibriSpeech speakers, a short run |
+# | `xvector` | Five TDNN layers and statistics pooling | The same |
+# | `ecapa-short` | A narrow ECAPA-TDNN | The same |
+# | `ssl-head` | A small head on a frozen wav2vec2 | The same speakers; wav2vec2 heard 960 hours |
+# | `ecapa-small` | The network above | The same speakers, a long run, and GE2E as a teacher |
+# | `ge2e` | A recurrent network | Thousands of speakers |
+#
+# wav2vec2 ([Baevski et al., 2020](../book/references.md#encoders)) is **self-supervised**: it first learned
+# by filling in hidden parts of speech, with no labels. We freeze it and train only a head that mixes its
+# first layers. The next cell needs it (380 MB), and leaves that row's live columns empty without it.
+#
+# Learning to imitate another model is called **distillation**. It lets `ecapa-small` borrow from voices that
+# we do not have. `python recipes/comparison.py` trained the other models ahead of time.
+
+# %%
+models = book.data_folder() / "models"
+trained_here = ["tiny-cnn", "xvector", "ecapa-short", "ssl-head"]
+encoders, on_test = {}, {}
+for name in ["handcrafted", *trained_here, "ecapa-small", "ge2e"]:
+    if (models / name).is_dir():
+        encoders[name] = book.when_reachable(partial(load_encoder, models / name), name)
+        on_test[name] = load_embeddings(models / name / "test_embeddings.npz")
+    else:
+        encoders[name], on_test[name] = load_encoder(name), book.embeddings(name)
+if voxceleb:
+    encoders["ecapa-voxceleb"] = voxceleb
+
+# %% [markdown]
+# We measure each one twice: on chapter 07's 40 test speakers, from stored embeddings, and live on pairs of
+# clips from TIMIT's eight unseen speakers.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+utts, trials = verify.build_trials(book.table("test_utts"))
+trials = trials.query("same_gender")
+truth = trials["label"], trials["enroll_speaker"]
+test_scores = {
+    name: verify.score_trials(trials, utts, emb) for name, emb in on_test.items()
+}
+test_eers = {
+    name: verify.eer_ci(scores, *truth) for name, scores in test_scores.items()
+}
+
+unseen = book.timit("unseen")
+unseen_waves = book.waves(unseen)
+vectors, timit_eers, rows = {}, {}, {name: {} for name in encoders}
+for name, encoder in encoders.items():
+    if name in test_eers:
+        rows[name]["EER, 40 speakers (%)"] = "{:.1f} ({:.1f} to {:.1f})".format(
+            *test_eers[name]
+        )
+    if encoder is not None:
+        started = time.perf_counter()
+        vectors[name] = encoder.embed(unseen_waves)
+        speed = unseen["duration"].sum() / (time.perf_counter() - started)
+        pairs = verify.all_pairs(unseen, vectors[name]).query("same_gender")
+        timit_eers[name] = verify.eer_ci(
+            pairs["score"], pairs["label"], pairs["enroll_speaker"]
+        )
+        rows[name]["EER, TIMIT (%)"] = "{:.1f} ({:.1f} to {:.1f})".format(
+            *timit_eers[name]
+        )
+        rows[name] |= {
+            "Million weights": f"{encoder.n_weights / 1e6:.2f}",
+            "Times real time": f"{speed:.0f}",
+        }
+pd.DataFrame.from_dict(rows, orient="index").fillna("not run")
+
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+def clearly_better(first, second):
+    return (
+        verify.eer_difference_ci(test_scores[first], test_scores[second], *truth)[2] < 0
+    )
+
+
+assert all(
+    clearly_better(name, "handcrafted")
+    for name in ("ecapa-short", "ssl-head", "ecapa-small", "ge2e")
+)
+assert clearly_better("ecapa-small", "ecapa-short") and clearly_better(
+    "ge2e", "ecapa-small"
+)
+assert timit_eers["ecapa-small"][0] < test_eers["ecapa-small"][0]
+
+# %% [markdown]
+# The brackets are 95 % intervals, and speed is seconds of speech per second on the machine that ran this
+# page. Many intervals overlap, so do not read the table as a ranking. Paired tests, which chapter 07
+# explains, support three claims on the 40 speakers. The four rows from `ecapa-short` to `ge2e` beat `handcrafted`. `ecapa-small` beats
+# `ecapa-short`. And `ge2e` beats `ecapa-small`: the student has not caught up with its teacher.
+#
+# The two EER columns are different exams. For the best encoders TIMIT is easier, because each person was
+# recorded in one sitting and no voice has to be recognized on another day. The short runs gain little from that:
+# here we compare single short clips, from a microphone that they never heard.
+#
+# ## Does it hear the voice or the words?
+#
+# > **In short:** Training makes the speaker squares sharper, but the words still leave a trace.
+
+# %%
+chosen = {name: vectors[name] for name in ("handcrafted", "ecapa-small")}
+plots.heatmaps(chosen, unseen["speaker"])
+
+# %% [markdown]
+# These are the unseen speakers, as in chapter 02. Bright squares on the diagonal are good, and bright
+# patches elsewhere are confusions. Now we repeat that chapter's test of the words, including the residuals
+# that are left when each speaker's mean is removed.
+
+
+# %%
+def cosine_gains(rows):
+    """How much a shared voice, and a shared sentence, raise the mean cosine."""
+    pairs, sentence = verify.all_pairs(clips, rows), clips["sentence_id"].to_numpy()
+    voice = pairs["label"] == "target"
+    words = sentence[pairs["first"]] == sentence[pairs["second"]]
+    gains = pairs["score"] - pairs["score"][~voice & ~words].mean()
+    return gains[voice].mean(), gains[words].mean()
+
+
+# %% [markdown]
+# We apply it to all 16 speakers, because they all read two of the sentences.
+
+# %%
+leak = {}
+for name in ("handcrafted", "ecapa-small", "ge2e"):
+    rows = pd.DataFrame(encoders[name].embed(waves))
+    residuals = rows - rows.groupby(clips["speaker"]).transform("mean")
+    voice, words = cosine_gains(rows)
+    leak[name] = [voice, words, words / voice, cosine_gains(residuals)[1]]
+
+columns = ["same voice adds", "same words add", "ratio", "words, in residuals"]
+leak = pd.DataFrame(leak, index=columns).T
+leak.astype(float).round(2)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert leak.loc["ecapa-small", "ratio"] < leak.loc["handcrafted", "ratio"]
+assert (leak["words, in residuals"] > 0.05).all()
+
+# %% [markdown]
+# The first two columns say how much a shared voice, or a shared sentence, raises the cosine. Their ratio is
+# smaller for the trained networks. But the last column is above zero for all of them: no embedding is only
+# the voice.
+#
+# ## Which part makes the difference?
+#
+# > **In short:** In short runs on a few hours of speech, none of the usual explanations shows clearly. There are hints
+# > for two: the number of speakers, and augmentation.
+#
+# An **ablation** removes one thing and trains again. We started from `ecapa-short` each time, and measured
+# the change in EER on the 40 speakers with a paired interval.
+
+# %%
+ablations = book.table("ablations").set_index("run")
+changes = ablations.drop("ecapa-short")[["change", "change_low", "change_high"]]
+plots.intervals(changes.T.to_dict("list"), "Change in EER (points)")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert ((changes["change_low"] < 0) & (changes["change_high"] > 0)).all()
+assert (
+    ablations.loc["16-speakers", "dev_eer"]
+    > 1.5 * ablations.loc["ecapa-short", "dev_eer"]
+)
+
+# %% [markdown]
+# To the right of zero is worse. The first row changes nothing but the seed. The next two cut the 243 training
+# speakers down. **Augmentation** means training on altered copies of the speech: faster and slower, with noise,
+# echo and other microphones. The last row subtracts each band's mean from the input, as `ecapa-small` does.
+#
+# Every bar crosses zero, so this test sees none of the changes. That is a result too, and a common one. We also
+# watched each run on 18 development speakers, with pairs of single clips:
+
+# %%
+ablations[["eer", "dev_eer"]].set_axis(["test EER (%)", "development EER (%)"], axis=1)
+
+# %% [markdown]
+# There, the network that knew only 16 speakers is much worse than `ecapa-short`, which fits chapter 05. So is
+# the one with no augmentation. But that column has no intervals, and the two seeds already differ in it.
+#
+# These are runs of a few minutes, with one seed each. They do not show that margins and attention are useless at
+# full scale. They show that a part of a network can be famous and still not be what limits your system, and that
+# 40 speakers cannot see a change of a point or two.
+#
+# ## How did we get here?
+#
+# > **In short:** Each generation kept the idea of one summary per recording, and learned more of it from data.
+#
+# | Year | System | Idea | Published EER on VoxCeleb1 |
+# |---|---|---|---|
+# | 2000 | GMM-UBM | Fit a mixture of bell curves to everyone's frames, then nudge it toward one speaker | |
+# | 2011 | i-vector | Describe that nudge with a few hundred numbers | 5.3 % (Kaldi) |
+# | 2018 | x-vector | Train a TDNN to name speakers, and keep a hidden layer | 3.2 % (SpeechBrain) |
+# | 2020 | ECAPA-TDNN | This chapter | 0.80 % (SpeechBrain) |
+# | 2022 | WavLM + ECAPA | Feed it a large self-supervised model instead of log-mels | 0.43 % (UniSpeech) |
+#
+# The figures come from [each toolkit's own recipe](../book/references.md#published-figures), and differ in
+# training data and scoring. They are for other speakers than ours, so do not compare them with our table.
+#
+# ## Summary
+#
+# - ECAPA-TDNN is TDNN layers, SE-Res2 blocks, aggregation and attentive pooling.
+# - A margin keeps pulling embeddings toward their speaker after they are already classified.
+# - Our best encoder is the one that heard the most voices, not the newest design.
+# - Test an explanation by removing it.
+#
+# ## Exercises
+#
+# 1. The stem sees 5 frames. Each block chains three layers of 3 frames, with dilations of 2, 3 and 4 in the
+#    three blocks. Leaving SE aside, how many frames can one output frame depend on?
+# 2. Replace attention with an even average: `statistics(frames)`, from `samevoice.networks.layers`. Predict the cosine with the real
+#    embedding, then run it.
+# 3. Why does `ecapa-small` beating `ecapa-short` not prove that distillation works?
+#
+# <details><summary>Answers</summary>
+#
+# 1. A layer with dilation $d$ adds $2d$ frames. So $5 + 3 \times (4 + 6 + 8) = 59$ frames, about 0.6 s.
+# 2. Use `network.project(network.pooled_norm(statistics(frames)))`. The vector changes, because the last
+#    layer was trained on weighted statistics. That is why an ablation must train again.
+# 3. Several things changed at once, among them the teacher, the width and the length of the run.
+#
+# </details>

@@ -1,0 +1,341 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 07 · A real evaluation
+#
+# **When can you believe an EER?** After this chapter you can run a 40-speaker evaluation, find the
+# shortcuts that flatter it, put an honest interval on it, and see who carries the errors. It takes
+# about 40 minutes.
+#
+# Choose an encoder, and see how its two hills move apart.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+import numpy as np
+import pandas as pd
+
+from samevoice import book, plots, verify, widgets
+from samevoice.encoders import OFFLINE, load_encoder
+
+utts, all_trials = verify.build_trials(book.table("test_utts"))
+embeddings = {name: book.embeddings(name) for name in OFFLINE}
+for name in OFFLINE:
+    all_trials[name] = verify.score_trials(all_trials, utts, embeddings[name])
+trials = all_trials.query("same_gender")
+widgets.ThresholdExplorer({name: trials[name] for name in OFFLINE}, trials["label"])
+
+# %% [markdown]
+# These are the three encoders that work offline. None of them was trained on these speakers.
+#
+# ## What is the protocol?
+#
+# > **In short:** A protocol fixes the speakers, the clips and the trials before anyone sees a score.
+#
+# Our speakers read audiobooks for LibriSpeech ([Panayotov et al., 2015](../book/references.md#speech)).
+# Each has three enrolment clips and ten trial clips. The audio is too large for the book, so we embedded
+# it ahead of time with `python recipes/test_embeddings.py`. Everything after the embeddings runs here.
+
+# %%
+print(
+    f"{utts['speaker'].nunique()} speakers, {len(utts)} clips, {utts['duration'].sum() / 60:.0f} minutes"
+)
+pd.crosstab(all_trials["label"], all_trials["same_gender"], margins=True)
+
+# %% [markdown]
+# The column `True` is our test: the same-gender trials. A small helper gives the EER of any part of the
+# table, with its interval.
+
+
+# %%
+def measure(rows, encoder):
+    return verify.eer_ci(rows[encoder], rows["label"], groups=rows["enroll_speaker"])
+
+
+plots.intervals({name: measure(trials, name) for name in OFFLINE})
+
+# %% [markdown]
+# Each dot is an EER and each bar is its 95 % interval. The bars are long, even with thousands of trials.
+#
+# ## Where do the intervals come from?
+#
+# > **In short:** Resample speakers, not trials. Forty people are forty pieces of evidence.
+#
+# We want to know how the EER would change with other speakers. We have no others, so the **bootstrap**
+# imitates them: draw 40 speakers from our 40, with repeats, and measure again. Then do it many times.
+
+# %%
+rng = np.random.default_rng(0)
+scores, is_target = trials["ge2e"].to_numpy(), verify.is_target(trials["label"])
+rows_of = list(trials.groupby("enroll_speaker").indices.values())
+
+by_speaker, by_trial = [], []
+for _ in range(500):
+    rows = np.concatenate([rows_of[drawn] for drawn in rng.integers(40, size=40)])
+    by_speaker.append(verify.eer(scores[rows], is_target[rows])[0])
+    rows = rng.integers(len(scores), size=len(scores))
+    by_trial.append(verify.eer(scores[rows], is_target[rows])[0])
+
+# %% [markdown]
+# The second pair of lines draws single trials, as if each were independent. Now keep the middle 95 % of
+# each list.
+
+# %%
+percent = verify.eer(scores, is_target)[0]
+ranges = {
+    "Resampling trials": (percent, *np.percentile(by_trial, [2.5, 97.5])),
+    "Resampling speakers": (percent, *np.percentile(by_speaker, [2.5, 97.5])),
+    "verify.eer_ci": measure(trials, "ge2e"),
+}
+plots.intervals(ranges)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+trial_width, speaker_width, package_width = (
+    high - low for _, low, high in ranges.values()
+)
+assert 1.5 * trial_width < speaker_width < package_width
+
+# %% [markdown]
+# Resampling trials gives a much shorter bar, and it is wrong. One speaker's ten clips tend to pass or
+# fail together, so they are not ten separate pieces of evidence.
+#
+# The package's interval is wider still. Errors come mostly from a few hard speakers, and a sample of 40
+# often holds too few of them. The middle 95 % then misses the truth too often.
+#
+# <details><summary>What does <code>eer_ci</code> do instead?</summary>
+#
+# It uses the speaker bootstrap only to estimate the EER's variance. From that it works out how many
+# independent trials would give the same variance, and takes the exact binomial interval for that many
+# ([Korn and Graubard, 1998](../book/references.md#measuring)). The interval reaches further up than
+# down, as it should for a small rate. The [metrics page](../book/reference/metrics.md) has the details.
+#
+# </details>
+#
+# ## Which encoder is better?
+#
+# > **In short:** Do not compare two intervals by eye. Resample the difference.
+#
+# A speaker who is hard for one encoder is often hard for the other. A **paired bootstrap** gives both
+# encoders the same resampled speakers and looks at the difference, so shared luck cancels.
+
+# %%
+differences = {
+    f"{a} minus {b}": verify.eer_difference_ci(
+        trials[a], trials[b], is_target, trials["enroll_speaker"]
+    )
+    for a, b in [
+        ("handcrafted", "ge2e"),
+        ("handcrafted", "ecapa-small"),
+        ("ge2e", "ecapa-small"),
+    ]
+}
+plots.intervals(differences, "Difference in EER (points)")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert (
+    differences["handcrafted minus ge2e"][1] > 0
+    and differences["handcrafted minus ecapa-small"][1] > 0
+)
+_, low, high = differences["ge2e minus ecapa-small"]
+assert -1 < high < 0
+
+# %% [markdown]
+# A bar that stays clear of zero is a difference that this test can see. Both networks beat the
+# handcrafted vector. GE2E also beats `ecapa-small`, though narrowly. Their own
+# intervals overlapped widely, so comparing those by eye would have missed it.
+
+# %%
+plots.det_curves({name: (trials[name], is_target) for name in OFFLINE})
+
+# %% [markdown]
+# Lower left is better. The left ends of the curves rest on a handful of false accepts and the bottom ends
+# on a handful of false rejects, so read them with care.
+#
+# ## What else could a system be recognizing?
+#
+# > **In short:** Anything that separates targets from non-targets lowers the EER, whether it is the voice
+# > or not.
+#
+# Such a cue is a **shortcut**. We measure three.
+#
+# ### Gender
+#
+# Put back the trials that pair a woman with a man.
+
+
+# %%
+def compare(parts):
+    results = {
+        f"{name}, {part}": measure(rows, name)
+        for name in OFFLINE
+        for part, rows in parts.items()
+    }
+    plots.intervals(results)
+    return results
+
+
+gender = compare({"same gender": trials, "all trials": all_trials})
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert all(
+    gender[f"{name}, all trials"][0] < gender[f"{name}, same gender"][0]
+    for name in OFFLINE
+)
+
+# %% [markdown]
+# Every EER falls, though no encoder changed. We only added easy questions.
+#
+# ### The recording session
+#
+# Clips from one audiobook chapter usually share a day, a room and a microphone position. For some of our
+# speakers, all the clips come from one chapter. For the rest, no trial clip shares a chapter with the
+# enrolment.
+
+# %%
+one_chapter = utts.groupby("speaker")["chapter"].nunique() == 1
+shares_session = trials["enroll_speaker"].map(one_chapter)
+print(
+    f"{one_chapter.sum()} speakers with one chapter, {(~one_chapter).sum()} with several"
+)
+session = compare(
+    {"other chapter": trials[~shares_session], "same chapter": trials[shares_session]}
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert all(
+    session[f"{name}, same chapter"][0] < session[f"{name}, other chapter"][0]
+    for name in OFFLINE
+)
+
+# %% [markdown]
+# Same-chapter tests look easier for every encoder. Be careful with the cause: the two groups are also
+# *different speakers*, and one group is small. The figure fits the idea that encoders recognize the
+# session. It does not prove it. Proof needs the same people under both conditions.
+#
+# ### The corpus
+#
+# Suppose we want a larger test, and add the TIMIT voices as extra impostors. We embed them now, with the
+# same encoders.
+
+# %%
+timit = book.timit().assign(role="trial")
+timit_waves = book.waves(timit)
+both, mixed = verify.build_trials(pd.concat([utts, timit]))
+for name in OFFLINE:
+    added = dict(
+        zip(timit["utt_id"], load_encoder(name).embed(timit_waves), strict=True)
+    )
+    mixed[name] = verify.score_trials(mixed, both, embeddings[name] | added)
+
+mixed = mixed.query("same_gender")
+from_timit = mixed["trial_speaker"].isin(timit["speaker"])
+only_timit = mixed[from_timit | (mixed["label"] == "target")]
+corpus = compare(
+    {"own impostors": trials, "TIMIT added": mixed, "TIMIT impostors only": only_timit}
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+shift = {
+    n: corpus[f"{n}, TIMIT impostors only"][0] - corpus[f"{n}, own impostors"][0]
+    for n in OFFLINE
+}
+assert (
+    shift["ge2e"] < -1 and shift["handcrafted"] > 1 and abs(shift["ecapa-small"]) < 1.5
+)
+
+# %% [markdown]
+# The target trials are the same in all three rows of an encoder. Only the impostors change: they have another
+# microphone, another room and another way of reading. GE2E finds them easier to reject, the handcrafted vector
+# finds them harder, and `ecapa-small` hardly notices. So a mixed test partly measures how an encoder reacts to
+# the corpus, and it can flatter one system against another. Take impostors from the same conditions as the true
+# speakers.
+#
+# ## Who pays for the errors?
+#
+# > **In short:** The EER is an average. A few people get most of the false rejects.
+#
+# A real system has one threshold for everyone. We use the EER threshold of `ecapa-small`, only to look
+# inside this test.
+
+# %%
+_, threshold = verify.eer(trials["ecapa-small"], is_target)
+outcomes = trials.assign(accepted=trials["ecapa-small"] >= threshold)
+outcomes["gender"] = outcomes["enroll_speaker"].map(
+    utts.groupby("speaker")["gender"].first()
+)
+
+
+def errors_by(column):
+    accepted = 100 * outcomes.pivot_table("accepted", index=column, columns="label")
+    return pd.DataFrame({"frr": 100 - accepted["target"], "far": accepted["nontarget"]})
+
+
+speakers = errors_by("enroll_speaker").sort_values(["frr", "far"], ascending=False)
+plots.errors_by_speaker(speakers)
+print(
+    f"four speakers have {speakers['frr'][:4].sum() / speakers['frr'].sum():.0%} of the false rejects"
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+assert (
+    speakers["frr"][:4].sum() > 0.5 * speakers["frr"].sum()
+    and (speakers["frr"] == 0).mean() > 0.5
+)
+
+# %% [markdown]
+# Each bar is one enrolled speaker. Most are never rejected, and a few are rejected again and again. For
+# those people the system does not work, whatever its EER says. The lower panel shows whose models let
+# impostors in.
+
+# %%
+plots.intervals(
+    {
+        gender: measure(rows, "ecapa-small")
+        for gender, rows in outcomes.groupby("gender")
+    }
+)
+errors_by("gender").round(1).rename(columns={"frr": "FRR (%)", "far": "FAR (%)"})
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+women, men = (measure(rows, "ecapa-small") for _, rows in outcomes.groupby("gender"))
+assert max(women[1], men[1]) < min(women[2], men[2])
+
+# %% [markdown]
+# The table uses the shared threshold, and the figure under it gives each group its own EER. With 20 speakers a
+# group the intervals are wide, and a single hard speaker can move a whole row. So always look at groups,
+# and collect more speakers before you call a gap real, or absent.
+#
+# ## Summary
+#
+# - Fix the protocol first, and keep the test speakers out of every choice.
+# - Get intervals by resampling speakers. Compare systems with a paired bootstrap.
+# - Gender, session and corpus can all move the EER without any change in the encoder.
+# - Report errors by group and by speaker as well as the average.
+#
+# ## Exercises
+#
+# 1. Copy every trial ten times. What happens to the two intervals, by trial and by speaker?
+# 2. Remove the two speakers with the most false rejects, and measure again. Why must a paper not do this?
+# 3. You have an hour to record a test. Would you take 10 people for 6 minutes each, or 60 people for one?
+#
+# <details><summary>Answers</summary>
+#
+# 1. The trial interval shrinks about three times, though we learned nothing new. The speaker interval
+#    does not move.
+# 2. The EER falls a lot. But new users will include such speakers too, so the number no longer predicts
+#    anything.
+# 3. Sixty people, because the interval follows the number of speakers. If you can, record each of them on
+#    two different days.
+#
+# </details>
