@@ -62,7 +62,7 @@ print("MFCC shapes of three clips:", [features.mfcc(wave).shape for wave in wave
 
 # %%
 def describe(wave):
-    mfcc = features.mfcc(wave)[:, 1:]  # c1 to c19
+    mfcc = features.mfcc(wave, bands=76)[:, 1:]  # c1 to c19
     f0 = features.f0_track(wave)
     log_f0 = np.log(f0[f0 > 0])  # voiced frames only
     return np.concatenate(
@@ -75,7 +75,8 @@ print("clips, numbers per clip:", raw.shape)
 
 # %% [markdown]
 # That is 19 + 19 + 2 numbers. We take the logarithm of F0 because pitch is heard in ratios: 100 to
-# 110 Hz is the same step as 200 to 220 Hz.
+# 110 Hz is the same step as 200 to 220 Hz. We skip the top four mel bands, above 7 kHz, because
+# they change when a file is resampled or compressed.
 #
 # ## Why leave out c0?
 #

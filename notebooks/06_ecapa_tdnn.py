@@ -386,10 +386,8 @@ plots.intervals(changes.T.to_dict("list"), "Change in EER (points)")
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
 assert ((changes["change_low"] < 0) & (changes["change_high"] > 0)).all()
-assert (
-    ablations.loc["16-speakers", "dev_eer"]
-    > 1.5 * ablations.loc["ecapa-short", "dev_eer"]
-)
+development = ablations["dev_eer"] / ablations["dev_eer"]["ecapa-short"]
+assert development[["16-speakers", "no-augmentation"]].min() > 1.5
 
 # %% [markdown]
 # To the right of zero is worse. The first row changes nothing but the seed. The next two cut the 243 training

@@ -71,16 +71,11 @@ widgets.AttackExplorer(study, attacks)
 # %%
 utts, trials = verify.build_trials(book.timit())
 trials = trials.query("same_gender")
-waves, encoder = book.waves(utts), load_encoder("ge2e")
+waves, encoder = book.waves(utts), load_encoder("ecapa-small")
 
 original = dict(zip(utts["utt_id"], encoder.embed(waves), strict=True))
-hidden = dict(
-    zip(
-        utts["utt_id"],
-        encoder.embed(anonymizers.mcadams(wave, 0.6) for wave in waves),
-        strict=True,
-    )
-)
+disguised = [anonymizers.mcadams(wave, alpha=0.6) for wave in waves]
+hidden = dict(zip(utts["utt_id"], encoder.embed(disguised), strict=True))
 
 # %% [markdown]
 # Each attack is now one call. The last two arguments are the embeddings of the trial clips and of the enrolment.
@@ -110,7 +105,7 @@ assert verify.eer(live["Ignorant attacker"], truth[0])[0] > 25
 #
 # ## How do the seven systems do?
 #
-# > **In short:** Judge each system by its strongest attacker. Training on anonymized speech undoes most of the
+# > **In short:** Judge each system by its strongest attacker. Training on anonymized speech undoes much of the
 # > protection.
 #
 # The full test uses chapter 07's 40 speakers. The first two attackers try every offline encoder. The third fine-tunes
@@ -120,7 +115,9 @@ assert verify.eer(live["Ignorant attacker"], truth[0])[0] > 25
 
 # %%
 own = attacks.query("system == 'mcadams'")
-own[["attacker", "encoder", "eer", "ci_low", "ci_high", "min_dcf", "top1"]].round(2)
+own[["attacker", "encoder", "eer", "ci_low", "ci_high", "min_dcf", "top1"]].round(
+    2
+).set_index("attacker")
 
 # %% [markdown]
 # `top1` is **top-1 re-identification**: the percentage of clips for which the true speaker scores highest of all 40.
@@ -136,15 +133,15 @@ agrees = np.allclose(
     pd.read_csv(saved)[numbers], book.table("leaderboard")[numbers], atol=0.02
 )
 print("same as the shipped data/meta/leaderboard.csv:", agrees)
-privacy.readable(board)
+privacy.readable(board, intervals=False)
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
 assert agrees and board.notna().all().all()
 by_system = board.set_index("system")
 
 # %% [markdown]
-# The first four columns are EERs in percent, with 95 % intervals. **Worst case** is the headline: the attack that came
-# farthest from 50 %. The figure shows the same numbers.
+# The first four columns are EERs in percent. **Worst case** is the headline: the attack that came
+# farthest from 50 %. The figure shows the same numbers with their intervals.
 
 # %%
 plots.attack_bars(board)
@@ -187,7 +184,7 @@ plots.det_curves(
 
 # %%
 def semi_informed(system):
-    return study.scores(system, "semi_informed", "ecapa-small+ge2e")
+    return study.scores(system, "semi_informed", "ecapa-small")
 
 
 baseline = semi_informed("knnvc_same_language")
@@ -274,7 +271,7 @@ for system in study.systems:
     scores = verify.score_trials(
         every_trial,
         study.utts,
-        *study.embeddings(system, "semi_informed", "ecapa-small+ge2e"),
+        *study.embeddings(system, "semi_informed", "ecapa-small"),
     )
     shortcuts[system] = {
         name: verify.eer(scores[rows], every_trial["label"][rows])[0]
@@ -297,7 +294,8 @@ assert gain["pseudo_speaker"] > 3
 
 # %%
 by_system = board.set_index("system")
-by_system[["top1", "most_exposed_speaker", "most_exposed_top1"]].round(1)
+exposure = by_system[["top1", "most_exposed_speaker", "most_exposed_top1"]].round(1)
+exposure.set_axis(["everyone (%)", "most exposed", "that person (%)"], axis=1)
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
 assert (by_system["most_exposed_top1"].drop("asr_tts") >= 50).all()

@@ -5,6 +5,7 @@ import soundfile
 import soxr
 
 from samevoice import audio
+from samevoice.encoders import OFFLINE
 from samevoice.errors import InputError
 
 
@@ -48,8 +49,9 @@ def test_any_format_rate_and_channels(tmp_path, speech, name, rate, options, dea
 @pytest.mark.parametrize(("container", "codec"), [("ipod", "aac"), ("webm", "libopus")])
 def test_phone_and_browser_recordings_keep_the_voice(tmp_path, speech, encoders, container, codec):
     write_with_av(tmp_path / "clip", speech, container, codec)
-    first, second = encoders("ecapa-small").embed([speech, audio.load(tmp_path / "clip")])
-    assert first @ second > 0.95
+    for name in OFFLINE:
+        first, second = encoders(name).embed([speech, audio.load(tmp_path / "clip")])
+        assert first @ second > 0.95
 
 
 @pytest.mark.parametrize("content", [b"", b"hello, world\n" * 99, bytes(range(256)) * 40])

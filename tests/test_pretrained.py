@@ -11,7 +11,7 @@ import transformers
 from hyperpyyaml import load_hyperpyyaml
 from speechbrain.inference import EncoderClassifier, SpeakerRecognition
 
-from samevoice import audio, book, hub, verify
+from samevoice import audio, book, fast_layers, hub, verify
 from samevoice.encoders import load_encoder
 from samevoice.errors import InputError, ModelUnavailableError
 
@@ -93,6 +93,13 @@ def test_a_speechbrain_ecapa_runs_in_our_network(
     monkeypatch.setenv("SAMEVOICE_FLOAT32", float32)
     folder, theirs = speechbrain_ecapa
     assert agreement(load_encoder(folder).embed(waves[::9]), encode(theirs, waves[::9])) > least
+
+
+def test_eight_bit_merging_keeps_trained_vectors(waves, monkeypatch):
+    monkeypatch.setattr(fast_layers, "_INT8_FROM_WEIGHTS", 1)
+    rounded = load_encoder("ecapa-small").embed(waves[::9])
+    monkeypatch.setenv("SAMEVOICE_FLOAT32", "1")
+    assert agreement(rounded, load_encoder("ecapa-small").embed(waves[::9])) > 0.9995
 
 
 def test_a_speechbrain_xvector(tmp_path, waves):

@@ -39,15 +39,6 @@ def count_weights(network: torch.nn.Module) -> int:
     return sum(weight.numel() for weight in network.parameters())
 
 
-def precast(network: torch.nn.Module, device: torch.device) -> torch.nn.Module:
-    """Cast a frozen network's matrices once. `fast_precision` alone casts them at every call."""
-    if uses_bfloat16(device):
-        for layer in network.modules():
-            if isinstance(layer, torch.nn.Linear):
-                layer.bfloat16()
-    return network
-
-
 def one_blas_thread() -> AbstractContextManager:
     """A context in which NumPy's idle threads do not spin on the cores that torch needs."""
     return _LIBRARIES.limit(limits=1, user_api="blas")

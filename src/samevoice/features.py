@@ -63,11 +63,11 @@ def logmel(wave: ArrayLike, *, n_mels: int = N_MELS) -> np.ndarray:
     return decibels(np.concatenate([block @ filters for block in power_spectra(as_wave(wave))]))
 
 
-def mfcc(wave: ArrayLike, *, n_mfcc: int = 20) -> np.ndarray:
-    """Mel-frequency cepstral coefficients c0, c1, ..., shape (frames, n_mfcc)."""
-    if not 1 <= n_mfcc <= N_MELS:
-        raise InputError(f"n_mfcc must be from 1 to {N_MELS}, got {n_mfcc}")
-    return scipy.fft.dct(logmel(wave), norm="ortho")[:, :n_mfcc]
+def mfcc(wave: ArrayLike, *, n_mfcc: int = 20, bands: int = N_MELS) -> np.ndarray:
+    """Cepstral coefficients c0, c1, ... of the lowest `bands` mel bands: shape (frames, n_mfcc)."""
+    if not 1 <= n_mfcc <= bands <= N_MELS:
+        raise InputError(f"expected 1 <= n_mfcc <= bands <= {N_MELS}, got {n_mfcc} and {bands}")
+    return scipy.fft.dct(logmel(wave)[:, :bands], norm="ortho")[:, :n_mfcc]
 
 
 def f0_track(wave: ArrayLike) -> np.ndarray:

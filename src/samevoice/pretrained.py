@@ -12,6 +12,7 @@ from torch import Tensor
 from samevoice import compute, hub
 from samevoice._imports import import_extra
 from samevoice.errors import InputError, ModelUnavailableError
+from samevoice.fast_layers import speed_up
 
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 
@@ -59,7 +60,7 @@ def load_model(kind: str, folder: Path, *, fast: bool = False, **settings: Any) 
     if missing := [key for key in report["missing_keys"] if not key.endswith(unused)]:
         raise InputError(f"{folder}: {len(missing)} weights are missing, such as {missing[0]}")
     model.eval().requires_grad_(False)
-    return compute.precast(model, torch.device("cpu")) if fast else model
+    return speed_up(model, torch.device("cpu")) if fast else model
 
 
 def load_preprocessor(kind: str, folder: Path) -> Any:

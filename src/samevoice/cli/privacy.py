@@ -57,7 +57,7 @@ def anonymize(
     if source.is_file() and is_audio(source):
         if output.exists() and output.samefile(source):
             raise InputError("the output would overwrite the input; choose another name")
-        if output.exists():
+        if output.exists() and output.stat().st_size:
             raise InputError(f"{output} exists already; remove it or choose another name")
         audio.check_output_name(output)
         wave, anonymizer = audio.load(source), anonymizers.load_anonymizer(system, settings)

@@ -12,6 +12,7 @@ from samevoice.files import WEIGHTS
 from samevoice.hashes import hash_of
 
 STATISTICS_FILE = WEIGHTS / "handcrafted.json"
+BANDS = 76  # up to 7 kHz: resampling and compression change what lies above
 
 
 def describe(wave: ArrayLike) -> np.ndarray:
@@ -19,7 +20,7 @@ def describe(wave: ArrayLike) -> np.ndarray:
 
     The last two are NaN for a clip with no voiced frames, such as a whisper.
     """
-    coefficients, track = features.mfcc(wave)[:, 1:], features.f0_track(wave)
+    coefficients, track = features.mfcc(wave, bands=BANDS)[:, 1:], features.f0_track(wave)
     log_f0 = np.log(track[track > 0])
     pitch = [log_f0.mean(), log_f0.std()] if len(log_f0) else [np.nan, np.nan]
     return np.concatenate([coefficients.mean(axis=0), coefficients.std(axis=0), pitch])

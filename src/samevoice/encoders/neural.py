@@ -11,6 +11,7 @@ from torch import nn
 
 from samevoice import compute
 from samevoice.encoders.base import PieceEncoder
+from samevoice.fast_layers import speed_up
 from samevoice.hashes import hash_of
 from samevoice.networks.model import Model
 
@@ -29,8 +30,8 @@ class NeuralEncoder(PieceEncoder):
         self.size = model.network.project.out_features
         self._device = compute.best_device()
         frozen = copy.deepcopy(model.network).to(self._device).eval().requires_grad_(False)
-        self._network = compute.precast(frozen, self._device)
-        self.n_weights = compute.count_weights(frozen)
+        self._network = speed_up(frozen, self._device)
+        self.n_weights = compute.count_weights(model.network)
         if model.architecture == "ssl-head":
             self.n_weights += compute.count_weights(model.backbone.model)
 

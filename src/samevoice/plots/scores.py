@@ -88,7 +88,13 @@ def intervals(rows: Mapping[str, tuple[float, float, float]], label: str = "EER 
     for place, (value, low, high) in enumerate(rows.values()):
         axes.plot([low, high], [place, place], color=palette.SYSTEMS[0], linestyle="-")
         axes.plot(value, place, "o", color=palette.SYSTEMS[0])
-        axes.annotate(f" {value:.1f} ({low:.1f} to {high:.1f})", (high, place), va="center")
+        text, backing = (
+            f"{value:.1f} ({low:.1f} to {high:.1f})",
+            {"fc": "w", "ec": "none", "pad": 1},
+        )
+        axes.annotate(
+            text, (high, place), (5, 0), textcoords="offset points", va="center", bbox=backing
+        )
     left = min(0, *(low for _, low, _ in rows.values()))
     right = max(0, *(high for _, _, high in rows.values()))
     axes.axvline(0, color="k", linewidth=0.8)

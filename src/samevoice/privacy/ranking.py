@@ -114,7 +114,7 @@ def caveat(board: pd.DataFrame) -> str | None:
     )
 
 
-def readable(board: pd.DataFrame) -> pd.DataFrame:
+def readable(board: pd.DataFrame, *, intervals: bool = True) -> pd.DataFrame:
     """The leaderboard's main columns as text, by system."""
 
     def text(columns: list[str], form: str) -> list[str]:
@@ -125,7 +125,9 @@ def readable(board: pd.DataFrame) -> pd.DataFrame:
     shown = {"worst case": text(["eer_worst"], "{:.1f}")}
     for attacker in ATTACKERS:
         columns = [f"eer_{attacker}{end}" for end in ("", "_ci_low", "_ci_high")]
-        shown[attacker.replace("_", "-")] = text(columns, "{:.1f} ({:.1f}-{:.1f})")
+        shown[attacker.replace("_", "-")] = text(
+            columns, "{:.1f} ({:.1f}-{:.1f})" if intervals else "{:.1f}"
+        )
     shown |= {"top-1": text(["top1"], "{:.1f}"), "WER": text(["wer"], "{:.1f}")}
     shown["pitch r"] = text(["pitch_correlation"], "{:.2f}")
     return pd.DataFrame(shown, index=list(board["system"]))

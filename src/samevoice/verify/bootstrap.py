@@ -92,8 +92,8 @@ def _resample(
     scores: np.ndarray, target: np.ndarray, codes: np.ndarray, n_boot: int, seed: int
 ) -> tuple[float, np.ndarray]:
     """The EER, and the EER of each resample: counts per group and bin, times resampling weights."""
-    if n_boot < 20:
-        raise InputError(f"n_boot must be at least 20, got {n_boot}")
+    if n_boot < 10:
+        raise InputError(f"n_boot must be at least 10, got {n_boot}")
     classes = SortedScores.of(scores, target)
     percent, threshold = classes.eer()
     edges = _bin_edges(classes.target, threshold)

@@ -10,9 +10,9 @@ from scipy.special import ndtri
 
 from samevoice.errors import InputError, name_some
 
-LABELS = dict.fromkeys(["target", "tgt", "1", "1.0", "true"], True)
+LABELS = dict.fromkeys(["target", "tgt", "1", "1.0", "true", "yes"], True)
 LABELS |= dict.fromkeys(
-    ["nontarget", "non-target", "non_target", "imp", "0", "0.0", "false"], False
+    ["nontarget", "non-target", "non_target", "imp", "0", "0.0", "false", "no"], False
 )
 
 
