@@ -141,9 +141,11 @@ def test_attention_viewer(widget):
         weights = len(inputs) * model.network.pool.weights(model.network.frames(inputs[None]))[0]
     viewer = widget("06", "attention")
     slider(viewer, "Time").fill("1.2")
-    assert number(viewer, "Weight of this frame") == pytest.approx(weights[120].mean(), abs=0.011)
+    assert number(viewer, "Weight of this frame") == pytest.approx(
+        weights[120].mean().item(), abs=0.011
+    )
     (channel,) = viewer.get_by_role("combobox").select_option(index=2)
-    expected = weights[120, int(channel.split()[1])]
+    expected = weights[120, int(channel.split()[1])].item()
     assert number(viewer, "Weight of this frame") == pytest.approx(expected, abs=0.011)
     press(viewer, "Play")
     expect(slider(viewer, "Time")).not_to_have_value("1.2")
