@@ -14,7 +14,7 @@ from samevoice.embeddings import load_embeddings
 from samevoice.errors import InputError, ModelUnavailableError
 
 Loaded = TypeVar("Loaded")
-_ID_COLUMNS = dict.fromkeys(["utt_id", "speaker", "chapter"], str)
+_ID_COLUMNS = dict.fromkeys(["utt_id", "speaker", "chapter", "most_exposed_speaker"], str)
 
 
 def data_folder() -> Path:
