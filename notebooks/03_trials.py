@@ -44,6 +44,7 @@ widgets.ThresholdExplorer(
 # Scores of same-voice tests point up, and scores of different-voice tests hang down. Everything to the
 # right of the line is accepted. The rest of this chapter builds that picture, using the `handcrafted`
 # encoder from chapter 02. It was fitted on other people, so all 16 speakers are new to it.
+# The box marked EER is the error at the place where the two kinds are equal; chapter 04 explains it.
 #
 # ## How does a system learn a voice?
 #

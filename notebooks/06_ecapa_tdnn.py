@@ -387,7 +387,7 @@ plots.intervals(changes.T.to_dict("list"), "Change in EER (points)")
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
 assert ((changes["change_low"] < 0) & (changes["change_high"] > 0)).all()
 development = ablations["dev_eer"] / ablations["dev_eer"]["ecapa-short"]
-assert development[["16-speakers", "no-augmentation"]].min() > 1.5
+assert development[["16-speakers", "no-augmentation", "add-band-centring"]].min() > 1.5
 
 # %% [markdown]
 # To the right of zero is worse. The first row changes nothing but the seed. The next two cut the 243 training
@@ -401,8 +401,8 @@ assert development[["16-speakers", "no-augmentation"]].min() > 1.5
 ablations[["eer", "dev_eer"]].set_axis(["test EER (%)", "development EER (%)"], axis=1)
 
 # %% [markdown]
-# There, the network that knew only 16 speakers is much worse than `ecapa-short`, which fits chapter 05. So is
-# the one with no augmentation. But that column has no intervals, and the two seeds already differ in it.
+# There, the network that knew only 16 speakers is much worse than `ecapa-short`, which fits chapter 05. So are
+# the one with no augmentation and the one with band centring. But that column has no intervals, and the two seeds already differ in it.
 #
 # These are runs of a few minutes, with one seed each. They do not show that margins and attention are useless at
 # full scale. They show that a part of a network can be famous and still not be what limits your system, and that

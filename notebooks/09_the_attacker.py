@@ -286,7 +286,8 @@ assert gain["knnvc_same_language_same_gender"] > max(3, gain["knnvc_same_languag
 assert gain["pseudo_speaker"] > 3
 
 # %% [markdown]
-# These are semi-informed EERs in percent. The two systems that keep the speaker's gender on purpose lose the most when all
+# These are EERs in percent for the fine-tuned `ecapa-small` alone, so `original` differs from the leaderboard,
+# where the joined encoder did better. The two systems that keep the speaker's gender on purpose lose the most when all
 # trials count: they rule out half of the suspects for free, and a same-gender test never shows it. The last two columns are
 # different speakers, as in chapter 07, and the last is a small group, so read them only as a hint.
 #
