@@ -30,7 +30,7 @@ import pandas as pd
 
 from samevoice import anonymizers, book, plots, privacy, verify, widgets
 from samevoice.encoders import load_encoder
-from samevoice.privacy.ranking import strongest
+from samevoice.privacy.ranking import strongest_scores
 
 study = privacy.Study(book.data_folder())
 attacks = privacy.attack_table(study)
@@ -110,7 +110,7 @@ assert verify.eer(live["Ignorant attacker"], truth[0])[0] > 25
 #
 # The full test uses chapter 07's 40 speakers. The first two attackers try every offline encoder. The third fine-tunes
 # `ecapa-small` on an hour of other people's speech, put through the system under attack. It also tries that network
-# joined to a GE2E that was adapted on the same speech. `python recipes/leaderboard.py` made the embeddings ahead of time.
+# joined to GE2E, and a learned way of scoring, PLDA, which chapter 10 explains. `python recipes/leaderboard.py` made the embeddings ahead of time.
 # We score them here. This is one system's part of the table:
 
 # %%
@@ -161,13 +161,7 @@ assert (converted["eer_semi_informed"] < converted["eer_ignorant"]).all()
 # the words, stays near the line.
 
 # %%
-worst = {
-    system: strongest(rows) for system, rows in attacks.groupby("system", sort=False)
-}
-worst_scores = {
-    name: study.scores(name, row["attacker"], row["encoder"])
-    for name, row in worst.items()
-}
+worst_scores = strongest_scores(study, attacks)
 plots.det_curves(
     {name: (scores, study.is_target) for name, scores in worst_scores.items()}, top=80
 )
@@ -184,7 +178,7 @@ plots.det_curves(
 
 # %%
 def semi_informed(system):
-    return study.scores(system, "semi_informed", "ecapa-small")
+    return study.scores(system, "semi_informed", "ecapa-small+plda")
 
 
 baseline = semi_informed("knnvc_same_language")
@@ -286,8 +280,8 @@ assert gain["knnvc_same_language_same_gender"] > max(3, gain["knnvc_same_languag
 assert gain["pseudo_speaker"] > 3
 
 # %% [markdown]
-# These are EERs in percent for the fine-tuned `ecapa-small` alone, so `original` differs from the leaderboard,
-# where the joined encoder did better. The two systems that keep the speaker's gender on purpose lose the most when all
+# These are EERs in percent for the fine-tuned `ecapa-small` with a plain cosine, so they are a little higher
+# than the leaderboard's. The two systems that keep the speaker's gender on purpose lose the most when all
 # trials count: they rule out half of the suspects for free, and a same-gender test never shows it. The last two columns are
 # different speakers, as in chapter 07, and the last is a small group, so read them only as a hint.
 #

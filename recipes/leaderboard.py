@@ -7,7 +7,7 @@ import numpy as np
 
 from samevoice import book, librispeech
 from samevoice.anonymizers import SYSTEMS
-from samevoice.embeddings import load_embeddings, made_by, save_embeddings
+from samevoice.embeddings import PLDA_KEY, save_embeddings
 from samevoice.privacy import Study
 from samevoice.privacy.evaluate import Plan, evaluate, write_tables
 
@@ -21,9 +21,12 @@ if __name__ == "__main__":
 
     data = book.data_folder()
     for file in WORK.glob("embeddings*/*/*.npz"):
-        emb = load_embeddings(file)
-        vectors = np.array(list(emb.values()), dtype=np.float16)
-        save_embeddings(data / file.relative_to(WORK), emb, vectors, **made_by(file))
+        with np.load(file) as stored:
+            notes = {
+                key: stored[key] for key in ("encoder", "fingerprint", PLDA_KEY) if key in stored
+            }
+            vectors = stored["emb"].astype(np.float16)
+            save_embeddings(data / file.relative_to(WORK), stored["utt_id"], vectors, **notes)
     for table in ("utility.csv", "trials_test.csv"):
         shutil.copyfile(WORK / "meta" / table, data / "meta" / table)
     write_tables(Study(data))

@@ -66,7 +66,7 @@ def test_the_semi_informed_attacker_never_trains_on_test_speakers(run, report, c
     others = disguise(book.timit("unseen").groupby("speaker").head(3), tmp_path / "others")
     shutil.copytree(mine / "falk0", others / "falk0")
     result = run(corpus, "--anonymized", mine, "--anonymized-train", others, "--attacker-steps", 3)
-    assert result.json[1]["encoder_semi_informed"] in ("ecapa-small", "ecapa-small+ge2e")
+    assert result.json[1]["encoder_semi_informed"].startswith("ecapa-small")
     assert "training set were removed from it: 'falk0'" in result.err
     assert "upper bound" not in report()
 

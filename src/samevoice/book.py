@@ -56,6 +56,24 @@ def when_reachable(load: Callable[[], Loaded], what: str) -> Loaded | None:
         return None
 
 
+def condition_scores() -> pd.DataFrame:
+    """Chapter 11's scores: a row per same-gender test trial, and a column per
+    (encoder, condition, severity, enrolment)."""
+    with np.load(data_folder() / "robustness" / "conditions.npz") as stored:
+        names = ["encoder", "condition", "severity", "enrolment"]
+        columns = pd.MultiIndex.from_arrays(stored["keys"].T.tolist(), names=names)
+        return pd.DataFrame(stored["scores"].T.astype(float), columns=columns).sort_index(axis=1)
+
+
+def side_embeddings(encoder: str, split: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """Clips of the ``train`` or ``dev`` speakers, for fitting back ends: a table and its rows."""
+    emb = load_embeddings(data_folder() / "backends" / encoder / f"{split}.npz")
+    pieces = pd.DataFrame({"utt_id": list(emb)})
+    clips = table("train_utts").set_index("utt_id").loc[pieces["utt_id"].str.split("/").str[0]]
+    listed = clips[["speaker", "gender", "chapter"]].reset_index(drop=True)
+    return pieces.join(listed), np.array(list(emb.values()))
+
+
 def embeddings(encoder: str, system: str = "original") -> dict[str, np.ndarray]:
     """Shipped embeddings of the LibriSpeech test clips, by ``utt_id``."""
     return load_embeddings(data_folder() / "embeddings" / encoder / f"{system}.npz")

@@ -12,10 +12,11 @@ from samevoice.errors import InputError, name_some
 from samevoice.files import PathLike, atomic_path
 
 FORMAT_VERSION = 1
+PLDA_KEY = "plda_variances"
 
 
 def save_embeddings(
-    path: PathLike, utt_ids: Iterable[str], vectors: np.ndarray, **notes: str
+    path: PathLike, utt_ids: Iterable[str], vectors: np.ndarray, **notes: str | np.ndarray
 ) -> None:
     """Write one row per clip, with notes on what made them (``encoder=...``)."""
     arrays: dict = {"utt_id": np.array(list(utt_ids), dtype=str), "emb": vectors, **notes}
@@ -41,6 +42,15 @@ def made_by(path: PathLike) -> dict[str, str]:
     """The ``encoder`` and ``fingerprint`` that a file names. Other tools' files name neither."""
     with _open(path) as archive:
         return {key: str(archive[key]) for key in ("encoder", "fingerprint") if key in archive}
+
+
+def plda_variances(path: PathLike) -> np.ndarray | None:
+    """The voice variances of a file whose rows are in a PLDA's basis. None means: use cosine."""
+    with _open(path) as archive:
+        variances = archive[PLDA_KEY].astype(np.float64) if PLDA_KEY in archive else None
+    if variances is not None and not (variances.ndim == 1 and (variances > 0).all()):
+        raise InputError(f"{path}: {PLDA_KEY} must hold one positive number per column of emb")
+    return variances
 
 
 def load_embeddings(path: PathLike) -> dict[str, np.ndarray]:

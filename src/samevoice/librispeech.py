@@ -19,6 +19,17 @@ def training_clips(*splits: str) -> pd.DataFrame:
     return _locate(listed[listed["split"].isin(splits)])
 
 
+def development_clips() -> pd.DataFrame:
+    """Three enrolment and up to ten trial clips a speaker, from another chapter if possible."""
+    clips = training_clips("dev").sort_values("utt_id")
+    enrols = clips.groupby("speaker").cumcount() < 3
+    chapters = clips.groupby("speaker")["chapter"]
+    apart = (clips["chapter"] != chapters.transform("first")) | (chapters.transform("nunique") == 1)
+    tested = clips[apart & ~enrols].groupby("speaker").head(10)
+    roles = [clips[enrols].assign(role="enroll"), tested.assign(role="trial")]
+    return pd.concat(roles).sort_values("utt_id", ignore_index=True)
+
+
 def _locate(listed: pd.DataFrame) -> pd.DataFrame:
     found = []
     for subset in listed["subset"].unique():

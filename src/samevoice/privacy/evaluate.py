@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from samevoice import tables
@@ -24,6 +23,7 @@ from samevoice.privacy.protocol import (
     without_test_speakers,
 )
 from samevoice.privacy.ranking import attack_table, leaderboard, write_leaderboard
+from samevoice.privacy.semi_informed import Embedded, SemiInformed
 from samevoice.privacy.study import ADAPTED_FOLDER, ORIGINAL, PLAIN_FOLDER, Study
 from samevoice.privacy.utility import measure_utility
 
@@ -94,10 +94,11 @@ def evaluate(
     )
     systems = _versions(protocol, plan, progress)
 
+    attacker = SemiInformed(plan.attacker_steps, progress)
     embedded = {
         (place / f"{name}.npz").as_posix(): (version.paths, place.name, *made)
         for name, version in systems.items()
-        for place, made in _embed(version, encoders, plan.attacker_steps, progress).items()
+        for place, made in _embed(version, encoders, attacker, progress).items()
     }
     paths = {name: version.paths for name, version in systems.items()}
     tested = protocol.clips[protocol.clips["utt_id"].isin(protocol.trials["trial_utt"])]
@@ -108,8 +109,8 @@ def evaluate(
 
     # Nothing is written until everything is known, so a failure leaves the last results whole.
     _record(folder, sorted({*earlier, *embedded}))
-    for file, (utt_ids, encoder, vectors, fingerprint) in embedded.items():
-        save_embeddings(folder / file, utt_ids, vectors, encoder=encoder, fingerprint=fingerprint)
+    for file, (utt_ids, encoder, vectors, notes) in embedded.items():
+        save_embeddings(folder / file, utt_ids, vectors, encoder=encoder, **notes)
     for stale in earlier - set(embedded):
         (folder / stale).unlink(missing_ok=True)
     _record(folder, sorted(embedded))
@@ -163,22 +164,23 @@ def _versions(protocol: Protocol, plan: Plan, progress: bool) -> dict[str, versi
 
 
 def _embed(
-    version: versions.Version, encoders: Sequence[Encoder], steps: int | None, progress: bool
-) -> dict[Path, tuple[np.ndarray, str]]:
-    """One system's vectors and their fingerprint, by the folder of each attacker's encoder."""
+    version: versions.Version, encoders: Sequence[Encoder], attacker: SemiInformed, progress: bool
+) -> dict[Path, Embedded]:
+    """One system's vectors and their notes, by the folder of each attacker's encoder."""
     # An encoder loaded from a folder goes by that folder's last name.
     names = [Path(encoder.name).resolve().name.lstrip(".") for encoder in encoders]
     if len(set(names)) < len(names):
         raise InputError(f"two encoders share a name among {', '.join(names)}")
     paths = list(version.paths.values())
     made = {
-        Path(PLAIN_FOLDER, name): (embed_files(one, paths, progress=progress), one.fingerprint)
+        Path(PLAIN_FOLDER, name): (
+            embed_files(one, paths, progress=progress),
+            {"fingerprint": one.fingerprint},
+        )
         for name, one in zip(names, encoders, strict=True)
     }
     if version.training is not None:
-        from samevoice.privacy.semi_informed import attack_embeddings
-
-        adapted = attack_embeddings(version.training, paths, steps=steps, progress=progress)
+        adapted = attacker.embed(version.training, paths)
         made |= {Path(ADAPTED_FOLDER, name): result for name, result in adapted.items()}
     return made
 

@@ -8,6 +8,7 @@ from samevoice.errors import InputError
 from samevoice.files import PathLike
 from samevoice.privacy.study import ATTACKERS, ORIGINAL, Attack, Study
 from samevoice.verify.bootstrap import lenient_eer_ci
+from samevoice.verify.trials import TrialVectors
 
 NOT_RUN = "not run"
 UTILITY = ("wer", "pitch_correlation")
@@ -26,11 +27,12 @@ def attack_table(study: Study) -> pd.DataFrame:
 
 
 def _measure(study: Study, attack: Attack) -> dict:
-    scores = study.scores(*attack)
+    terms = study.terms(attack)
+    scores = terms.dots()
     eer, low, high = lenient_eer_ci(scores, study.is_target, study.groups)
     # An attacker who is reliably wrong only has to flip the scores.
     sign = -1 if low > 50 else 1
-    by_speaker = _reidentified(study, attack, sign)
+    by_speaker = _reidentified(study, terms, sign)
     exposure = by_speaker.groupby("speaker").mean().sort_values(["found", "lead"], ascending=False)
     return {
         "eer": eer,
@@ -44,19 +46,20 @@ def _measure(study: Study, attack: Attack) -> dict:
     }
 
 
-def _reidentified(study: Study, attack: Attack, sign: int) -> pd.DataFrame:
+def _reidentified(study: Study, terms: TrialVectors, sign: int) -> pd.DataFrame:
     """For each trial clip: its speaker, whether they beat all the others, and by how much."""
-    emb_trial, emb_enroll = study.embeddings(*attack)
-    models = verify.speaker_models(study.enrolment, emb_enroll)
-    groups = pd.Series(study.groups, study.trials["enroll_speaker"]).groupby(level=0).first()
-    matrix = np.array([models[speaker] for speaker in groups.index])
+    claimed, first = np.unique(terms.model_rows, return_index=True)
+    models, groups = sign * terms.models[claimed], study.groups[first]
     targets = study.trials[study.is_target].drop_duplicates("trial_utt")
     leads = []
     for start in range(0, len(targets), _CLIPS_AT_ONCE):
-        block = targets[start : start + _CLIPS_AT_ONCE]
-        scores = sign * verify.unit_rows([emb_trial[u] for u in block["trial_utt"]]) @ matrix.T
-        own = groups[block["enroll_speaker"]].to_numpy()[:, None] == groups.to_numpy()
-        leads.append(scores.max(1, where=own, initial=-1) - scores.max(1, where=~own, initial=-1))
+        rows = targets.index[start : start + _CLIPS_AT_ONCE]
+        scores, own = (
+            terms.clips[terms.clip_rows[rows]] @ models.T,
+            study.groups[rows, None] == groups,
+        )
+        best_own, best_other = (scores.max(1, where=side, initial=-np.inf) for side in (own, ~own))
+        leads.append(best_own - best_other)
     lead = np.concatenate(leads).astype(float)
     return pd.DataFrame({"speaker": targets["enroll_speaker"], "found": lead > 0, "lead": lead})
 
@@ -64,6 +67,12 @@ def _reidentified(study: Study, attack: Attack, sign: int) -> pd.DataFrame:
 def strongest(attacks: pd.DataFrame) -> pd.Series:
     """The attack whose EER is farthest from 50 %, on either side."""
     return attacks.loc[(attacks["eer"] - 50).abs().idxmax()]
+
+
+def strongest_scores(study: Study, attacks: pd.DataFrame, by: str | list[str] = "system") -> dict:
+    """The scores of the `strongest` attack in each group of an `attack_table`."""
+    groups = attacks.groupby(by, sort=False)
+    return {key: study.scores(*strongest(rows)[list(Attack._fields)]) for key, rows in groups}
 
 
 def leaderboard(study: Study, attacks: pd.DataFrame | None = None) -> pd.DataFrame:

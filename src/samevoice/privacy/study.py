@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from samevoice import tables, verify
-from samevoice.embeddings import load_embeddings, made_by
+from samevoice.backends import Plda
+from samevoice.embeddings import load_embeddings, made_by, plda_variances
 from samevoice.errors import InputError
 from samevoice.files import PathLike
 from samevoice.verify.lists import read_trials, speaker_groups
-from samevoice.verify.trials import enrolments_for
+from samevoice.verify.trials import TrialVectors, enrolments_for
 
 ORIGINAL = "original"
 ATTACKERS = ("ignorant", "lazy", "semi_informed")
@@ -71,15 +72,25 @@ class Study:
         return self._load(paths[0]), self._load(paths[1])
 
     def scores(self, system: str, attacker: str, encoder: str) -> np.ndarray:
-        """One score for each row of `trials`."""
-        embeddings = self.embeddings(system, attacker, encoder)
+        """One score for each row of `trials`: a cosine, or a PLDA's ratio if the file has one."""
+        return self.terms(Attack(system, attacker, encoder)).dots()
+
+    def terms(self, attack: Attack) -> TrialVectors:
+        """Rows for the speakers and the clips whose dot products are the attack's scores."""
+        arguments = self.trials, self.enrolment, *self.embeddings(*attack)
+        variances = plda_variances(self._files_of(attack)[attack.system, attack.encoder])
         try:
-            return verify.score_trials(self.trials, self.enrolment, *embeddings)
+            if variances is None:
+                return TrialVectors.of(*arguments)
+            return Plda.diagonal(variances).trial_terms(*arguments)
         except InputError as error:
-            raise InputError(f"{system}, {attacker} attacker, {encoder}: {error}") from None
+            raise InputError("{}, {} attacker, {}: {}".format(*attack, error)) from None
+
+    def _files_of(self, attack: Attack) -> dict[tuple[str, str], Path]:
+        return self._files[ADAPTED_FOLDER if attack.attacker == "semi_informed" else PLAIN_FOLDER]
 
     def _paths(self, attack: Attack) -> tuple[Path, Path] | None:
-        files = self._files[ADAPTED_FOLDER if attack.attacker == "semi_informed" else PLAIN_FOLDER]
+        files = self._files_of(attack)
         enrolled_on = ORIGINAL if attack.attacker == "ignorant" else attack.system
         trial, enrolment = (
             files.get((name, attack.encoder)) for name in (attack.system, enrolled_on)

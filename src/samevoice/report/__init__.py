@@ -11,7 +11,7 @@ import pandas as pd
 from samevoice import audio, plots, tables, verify
 from samevoice.files import atomic_path
 from samevoice.privacy.evaluate import Evaluation
-from samevoice.privacy.ranking import NOT_RUN, caveat, strongest
+from samevoice.privacy.ranking import NOT_RUN, caveat, strongest_scores
 from samevoice.privacy.study import ATTACKERS
 from samevoice.widgets.attacks import AttackExplorer
 from samevoice.widgets.base import audio_url, data_url
@@ -24,10 +24,7 @@ _SAMPLE_SECONDS = 10
 def write_report(evaluation: Evaluation, *, with_audio: bool = False) -> Path:
     """Write ``report.html`` and ``meta/errors.csv`` into the evaluation's folder."""
     study, attacks = evaluation.study, evaluation.attacks
-    worst = {system: strongest(rows) for system, rows in attacks.groupby("system", sort=False)}
-    scores = {
-        name: study.scores(*row[["system", "attacker", "encoder"]]) for name, row in worst.items()
-    }
+    scores = strongest_scores(study, attacks)
     errors = _errors(evaluation, scores)
     tables.write_table(study.folder / "meta" / "errors.csv", errors)
 

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.fft
 
 from samevoice.audio import SAMPLE_RATE
+from samevoice.conditions import add_noise, room_response
 from samevoice.features import WINDOW
 
 _BINS = np.arange(WINDOW // 2 + 1)
@@ -11,20 +12,6 @@ _BINS = np.arange(WINDOW // 2 + 1)
 _SMOOTHER = np.fft.rfft(
     np.fft.irfft(np.eye(len(_BINS))) * (np.abs(np.fft.fftfreq(WINDOW, 1 / WINDOW)) < 28)
 ).real.astype(np.float32)
-
-
-def room_response(rng: np.random.Generator, seconds: float, direct_db: float) -> np.ndarray:
-    """The direct sound, then a tail that falls 60 dB in `seconds` and is `direct_db` weaker."""
-    time = np.arange(int(seconds * SAMPLE_RATE)) / SAMPLE_RATE
-    response = rng.standard_normal(len(time)) * 10 ** (-3 * time / seconds) * (time > 0.003)
-    response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
-    response[0] = 1
-    return response.astype(np.float32)
-
-
-def add_noise(wave: np.ndarray, noise: np.ndarray, snr_db: float) -> np.ndarray:
-    """Mix in `noise` so that the speech is `snr_db` decibels stronger."""
-    return wave + noise * (wave.std() / max(noise.std(), 1e-9) * 10 ** (-float(snr_db) / 20))
 
 
 def coloured_noise(rng: np.random.Generator, length: int) -> np.ndarray:

@@ -1,9 +1,11 @@
 """From a table of clips to a table of trials, and from embeddings to cosine scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 from numpy.typing import ArrayLike
 
 from samevoice.errors import InputError, name_some
@@ -18,11 +20,11 @@ _CELLS_AT_ONCE = 4_000_000
 
 def unit_rows(vectors: ArrayLike) -> np.ndarray:
     """Scale each row to length 1, so that a dot product is a cosine."""
-    rows = np.asarray(vectors, dtype=np.float64)
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    rows = np.asarray(vectors)
+    lengths = np.sqrt(np.einsum("...i,...i", rows, rows, dtype=np.float64))[..., None]
     if not (np.isfinite(lengths) & (lengths > 0)).all():
         raise InputError("an embedding is all zeros or holds NaN, so it has no direction")
-    return (rows / lengths).astype(np.float32)
+    return np.divide(rows, lengths, out=np.empty(rows.shape, np.float32))
 
 
 def build_trials(
@@ -123,7 +125,8 @@ def _first_clips(utts: pd.DataFrame, n_enroll: int) -> np.ndarray:
     return (place.sort_index() < n_enroll).to_numpy()
 
 
-def _lookup(emb: Embeddings, utt_ids: Iterable[str]) -> np.ndarray:
+def lookup(emb: Embeddings, utt_ids: Iterable[str]) -> np.ndarray:
+    """The vectors of some clips as rows. A missing or broken one is named."""
     wanted = list(utt_ids)
     if missing := [utt_id for utt_id in wanted if utt_id not in emb]:
         raise InputError(f"no embedding for clip {name_some(missing)}")
@@ -133,18 +136,78 @@ def _lookup(emb: Embeddings, utt_ids: Iterable[str]) -> np.ndarray:
     rows = np.array(vectors).reshape(len(wanted), -1)
     if (broken := ~np.isfinite(rows).all(axis=1) | ~rows.any(axis=1)).any():
         raise InputError(f"the embedding of {name_some(np.array(wanted)[broken])} is zero or NaN")
-    return unit_rows(rows)
+    return rows
 
 
-def speaker_models(utts: pd.DataFrame, emb: Embeddings) -> dict[str, np.ndarray]:
-    """One unit vector per speaker: the mean direction of their enrolment clips."""
+def group_means(rows: np.ndarray, groups: ArrayLike) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    """The sorted groups, the mean of each one's rows, and how many rows each has."""
+    codes, names = pd.factorize(pd.Series(groups), sort=True)
+    counts = np.bincount(codes)
+    shares = scipy.sparse.csr_array((1 / counts[codes], (codes, np.arange(len(codes)))))
+    return names, shares @ rows, counts
+
+
+def _enrolment(utts: pd.DataFrame) -> pd.DataFrame:
     require_columns(utts, ["utt_id", "speaker"])
     enrolment = utts[_enrols(utts)].sort_values("utt_id")
     if enrolment.empty:
         raise InputError("no clip has the role 'enroll'")
-    vectors = pd.DataFrame(_lookup(emb, enrolment["utt_id"]))
-    means = vectors.groupby(enrolment["speaker"].to_numpy()).mean()
-    return dict(zip(means.index, unit_rows(means), strict=True))
+    return enrolment
+
+
+def speaker_models(utts: pd.DataFrame, emb: Embeddings) -> dict[str, np.ndarray]:
+    """One unit vector per speaker: the mean direction of their enrolment clips."""
+    enrolment = _enrolment(utts)
+    names, means, _ = group_means(unit_rows(lookup(emb, enrolment["utt_id"])), enrolment["speaker"])
+    return dict(zip(names, unit_rows(means), strict=True))
+
+
+class TrialVectors(NamedTuple):
+    """Each speaker and each clip once, and the pair of rows that each trial compares."""
+
+    models: np.ndarray
+    counts: np.ndarray  # enrolment clips behind each model
+    clips: np.ndarray
+    model_rows: np.ndarray
+    clip_rows: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        trials: pd.DataFrame,
+        utts: pd.DataFrame,
+        emb_trial: Embeddings,
+        emb_enroll: Embeddings | None = None,
+        scale: Callable[[np.ndarray], np.ndarray] = unit_rows,
+    ) -> "TrialVectors":
+        """`scale` is applied to every embedding, and again to each speaker's mean."""
+        require_columns(trials, ["enroll_speaker", "trial_utt"])
+        _check_count(len(trials))
+        enrolment = _enrolment(utts)
+        enrolled = lookup(emb_trial if emb_enroll is None else emb_enroll, enrolment["utt_id"])
+        speakers, means, counts = group_means(scale(enrolled), enrolment["speaker"])
+        codes, claimed = pd.factorize(trials["enroll_speaker"])
+        if ((places := speakers.get_indexer(claimed)) < 0).any():
+            raise InputError(f"speaker {name_some(claimed[places < 0])} has no enrolment clips")
+        clip_rows, utt_ids = pd.factorize(trials["trial_utt"])
+        clips = scale(lookup(emb_trial, utt_ids))
+        if means.shape[1] != clips.shape[1]:
+            raise InputError(
+                f"enrolment embeddings have {means.shape[1]} numbers and trial embeddings "
+                f"{clips.shape[1]}: they come from different encoders"
+            )
+        return cls(scale(means), counts, clips, places[codes], clip_rows)
+
+    def dots(self) -> np.ndarray:
+        """Each trial's dot product. Double precision keeps it the same in any list of trials."""
+        n_trials = len(self.clip_rows)
+        if len(self.models) * len(self.clips) <= max(_CELLS_AT_ONCE, 4 * n_trials):
+            products = self.models.astype(np.float64) @ self.clips.T
+            return products[self.model_rows, self.clip_rows]
+        step = max(1, _CELLS_AT_ONCE // 64 // self.clips.shape[1])
+        blocks = (slice(start, start + step) for start in range(0, n_trials, step))
+        pairs = ((self.models[self.model_rows[b]], self.clips[self.clip_rows[b]]) for b in blocks)
+        return np.concatenate([np.vecdot(*pair, dtype=np.float64) for pair in pairs])
 
 
 def score_trials(
@@ -154,24 +217,4 @@ def score_trials(
     emb_enroll: Embeddings | None = None,
 ) -> np.ndarray:
     """Cosine score of each trial, in row order. Enrolment uses `emb_enroll` when it is given."""
-    require_columns(trials, ["enroll_speaker", "trial_utt"])
-    _check_count(len(trials))
-    by_speaker = speaker_models(utts, emb_trial if emb_enroll is None else emb_enroll)
-    model_rows, speakers = pd.factorize(trials["enroll_speaker"], sort=True)
-    clip_rows, utt_ids = pd.factorize(trials["trial_utt"], sort=True)
-    if missing := [speaker for speaker in speakers if speaker not in by_speaker]:
-        raise InputError(f"speaker {name_some(missing)} has no enrolment clips")
-    # Double precision, so that a score does not depend on which trials are scored beside it.
-    models = np.array([by_speaker[speaker] for speaker in speakers], dtype=np.float64)
-    clips = _lookup(emb_trial, utt_ids).astype(np.float64)
-    if models.shape[1] != clips.shape[1]:
-        raise InputError(
-            f"enrolment embeddings have {models.shape[1]} numbers and trial embeddings "
-            f"{clips.shape[1]}: they come from different encoders"
-        )
-    if len(models) * len(clips) <= max(_CELLS_AT_ONCE, 4 * len(trials)):
-        return (models @ clips.T)[model_rows, clip_rows].clip(-1, 1)
-    step = max(1, _CELLS_AT_ONCE // 64 // clips.shape[1])
-    blocks = (slice(start, start + step) for start in range(0, len(trials), step))
-    scores = [np.vecdot(models[model_rows[b]], clips[clip_rows[b]]) for b in blocks]
-    return np.concatenate(scores).clip(-1, 1)
+    return TrialVectors.of(trials, utts, emb_trial, emb_enroll).dots().clip(-1, 1)

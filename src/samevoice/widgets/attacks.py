@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from samevoice.privacy.ranking import strongest
+from samevoice.privacy.ranking import strongest_scores
 from samevoice.privacy.study import ORIGINAL, Study
 from samevoice.widgets.threshold import ThresholdExplorer
 
@@ -16,9 +16,5 @@ class AttackExplorer(ThresholdExplorer):
             scores = {row.encoder: study.scores(ORIGINAL, "ignorant", row.encoder) for row in rows}
             super().__init__(scores, study.is_target, menus=["Encoder"])
             return
-        cells = attacks.groupby(["system", "attacker"], sort=False)
-        by_cell = {
-            cell: study.scores(*strongest(rows)[["system", "attacker", "encoder"]])
-            for cell, rows in cells
-        }
+        by_cell = strongest_scores(study, attacks, ["system", "attacker"])
         super().__init__(by_cell, study.is_target, menus=["System", "Attacker"])
