@@ -1,6 +1,7 @@
 """Importing libraries that are optional, or noisy when they load."""
 
 import importlib
+import os
 import warnings
 from types import ModuleType
 
@@ -22,3 +23,11 @@ def import_extra(name: str, extra: str) -> ModuleType:
         raise ModelUnavailableError(
             f'{error.name} is not installed. In your clone, run: pip install ".[{extra}]"'
         ) from error
+
+
+def import_onnx_runtime() -> ModuleType:
+    """It reports to its makers unless told not to, and the setting counts only before it loads."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    runtime = importlib.import_module("onnxruntime")
+    runtime.disable_telemetry_events()
+    return runtime

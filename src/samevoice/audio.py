@@ -59,14 +59,14 @@ def _open(path: PathLike) -> Iterator[av.container.InputContainer]:
 def _decode(source: av.container.InputContainer) -> np.ndarray:
     if not source.streams.audio:
         raise InputError("the file holds no audio")
-    _check_length((source.duration or 0) / av.time_base)
-    blocks = []
-    for block in _resampled_seconds(source):
-        blocks.append(block.to_ndarray().reshape(block.samples, -1).mean(axis=1))
-        _check_length(len(blocks) - 1)
-    if not blocks:
+    check_length((source.duration or 0) / av.time_base)
+    samples = bytearray()  # it grows in place, where a list of blocks would need twice the memory
+    for seconds, block in enumerate(_resampled_seconds(source)):
+        samples += block.to_ndarray().reshape(block.samples, -1).mean(axis=1).data
+        check_length(seconds)
+    if not samples:
         raise InputError("the file holds no audio")
-    return np.concatenate(blocks)
+    return np.frombuffer(samples, dtype=np.float32)
 
 
 def _resampled_seconds(source: av.container.InputContainer) -> Iterator[av.AudioFrame]:
@@ -94,7 +94,8 @@ def _check_whole(path: Path, source: av.container.InputContainer, seconds: float
         raise InputError(f"cut short: it holds {seconds:.1f} s of the {promised:.1f} s it promises")
 
 
-def _check_length(seconds: float) -> None:
+def check_length(seconds: float) -> None:
+    """Refuse audio that is over the limit."""
     if seconds > MAX_SECONDS:
         raise InputError(f"longer than the limit of {MAX_SECONDS // 3600} hours; split it first")
 
@@ -117,7 +118,7 @@ def check_speech(wave: ArrayLike) -> np.ndarray:
     seconds = len(samples) / SAMPLE_RATE
     if seconds < MIN_SECONDS:
         raise InputError(f"too short: {seconds:.2f} s, and at least {MIN_SECONDS} s is needed")
-    _check_length(seconds)
+    check_length(seconds)
     if is_silent(samples):
         raise InputError("the clip is silent")
     return samples

@@ -8,7 +8,7 @@ import soxr
 import torch
 
 from samevoice import audio, compute, hub, pretrained
-from samevoice._imports import import_extra
+from samevoice._imports import import_extra, import_onnx_runtime
 from samevoice.anonymizers.base import Speaker, Speech
 from samevoice.errors import InputError
 from samevoice.tables import read_text
@@ -22,8 +22,7 @@ class PiperVoice:
     """A Piper voice, by its name on the hub or as a path to its ``.onnx`` file."""
 
     def __init__(self, voice: str = PIPER_VOICE) -> None:
-        piper, runtime = (import_extra(name, "privacy") for name in ("piper", "onnxruntime"))
-        runtime.disable_telemetry_events()
+        runtime, piper = import_onnx_runtime(), import_extra("piper", "privacy")
         file = Path(voice) if Path(voice).is_file() else _fetch(voice)
         options = runtime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()

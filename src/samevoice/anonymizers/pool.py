@@ -50,7 +50,13 @@ class Voice:
         ]
         if (seconds := sum(map(len, pieces)) / audio.SAMPLE_RATE) < FEWEST_SECONDS:
             raise InputError(f"it has {seconds:.0f} s of speech, and needs {FEWEST_SECONDS} s")
-        content = [model(piece) for piece in pieces]
+        return cls.from_features(pieces, [model(piece) for piece in pieces], gender)
+
+    @classmethod
+    def from_features(
+        cls, pieces: Sequence[np.ndarray], content: Sequence[np.ndarray], gender: str = ""
+    ) -> "Voice":
+        """A voice from waves at the usual level, and the content model's rows for each."""
         sound = [
             by_frame(vocoder.analyse(piece, features.f0_track(piece)), len(frames))
             for piece, frames in zip(pieces, content, strict=True)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from samevoice.cli import models, privacy, verification
+from samevoice.cli import diarization, identification, models, privacy, verification
 from samevoice.errors import InputError, ModelUnavailableError
 
 app = typer.Typer(
@@ -20,6 +20,14 @@ for command in (
     verification.verify,
     verification.embed,
     verification.score,
+    identification.enroll,
+    identification.identify,
+    identification.voices,
+    identification.forget,
+    identification.calibrate,
+    diarization.diarize,
+    diarization.der,
+    diarization.stage,
     privacy.anonymize,
     privacy.evaluate,
     privacy.leaderboard,

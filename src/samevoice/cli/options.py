@@ -21,6 +21,14 @@ EncoderOption = Annotated[
         "model folder. Default: ecapa-voxceleb, or ge2e when that cannot be had.",
     ),
 ]
+DatabaseEncoderOption = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder",
+        metavar="NAME_OR_FOLDER",
+        help="Default: the voice database's own, or else ge2e. A database refuses other weights.",
+    ),
+]
 SkipBadOption = Annotated[
     bool, typer.Option("--skip-bad", help="List the unusable clips and go on without them.")
 ]

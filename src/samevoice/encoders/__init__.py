@@ -34,6 +34,7 @@ _ON_THE_HUB = {
         ("config.json", "preprocessor_config.json", "pytorch_model.bin"),
     ),
 }
+NAMES = (*_CLASSES, *_SHIPPED, *_ON_THE_HUB)
 
 
 def load_encoder(name_or_folder: PathLike) -> Encoder:
@@ -49,8 +50,7 @@ def load_encoder(name_or_folder: PathLike) -> Encoder:
 
         name, folder = known, hub.fetch(*_ON_THE_HUB[known])
     elif not (name and (folder := Path(name).expanduser()).is_dir()):
-        names = ", ".join([*_CLASSES, *_SHIPPED, *_ON_THE_HUB])
-        raise InputError(f"{name!r} is neither a model folder nor one of: {names}")
+        raise InputError(f"{name!r} is neither a model folder nor one of: {', '.join(NAMES)}")
     from samevoice.encoders.folders import load_folder
 
     return load_folder(folder, name)

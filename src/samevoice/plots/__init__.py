@@ -9,11 +9,13 @@ from samevoice.plots.scores import (
     intervals,
 )
 from samevoice.plots.sound import pitch_tracks, play, play_grid, show_clip, show_mfcc, spectrograms
-from samevoice.plots.vectors import bars, dots, heatmaps, lines, vector_rows
+from samevoice.plots.timelines import similarity_in_time, timelines
+from samevoice.plots.vectors import bars, curves, dots, heatmaps, lines, vector_rows
 
 __all__ = [
     "attack_bars",
     "bars",
+    "curves",
     "det_curves",
     "dots",
     "error_curves",
@@ -29,7 +31,9 @@ __all__ = [
     "score_shifts",
     "show_clip",
     "show_mfcc",
+    "similarity_in_time",
     "spectra",
     "spectrograms",
+    "timelines",
     "vector_rows",
 ]

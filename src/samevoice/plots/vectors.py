@@ -64,6 +64,22 @@ def lines(series: Mapping[str, ArrayLike], xlabel: str, ylabel: str) -> None:
 
 
 @book_figure
+def curves(table: pd.DataFrame, xlabel: str, ylabel: str, *, log: bool = False) -> None:
+    """One line per column, against the index. `log` spaces the index by ratios."""
+    _, axes = plt.subplots()
+    for name, column in table.items():
+        axes.plot(table.index, column, label=name, marker="o" if len(table) <= 12 else "", ms=4)
+    if log:
+        axes.set_xscale("log")
+        axes.set_xticks(table.index, map(str, table.index))
+        axes.minorticks_off()
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    if len(table.columns) > 1:
+        axes.legend(handlelength=3)
+    axes.grid()
+
+
+@book_figure
 def dots(runs: pd.DataFrame, by: str, value: str, label: str) -> None:
     """One dot per run and a stroke at the mean, with one row for each value of the column `by`."""
     groups = runs.groupby(by, sort=False)[value]

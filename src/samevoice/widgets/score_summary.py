@@ -42,8 +42,8 @@ def summarize(classes: SortedScores, extra_thresholds: ArrayLike = ()) -> dict:
         "far_probit": probit(far).round(3).tolist(),
         "frr_probit": probit(frr).round(3).tolist(),
         "det_ticks": [[float(probit(tick / 100)), str(tick)] for tick in ticks],
-        "target_bars": _bars(classes.target, low, high),
-        "nontarget_bars": _bars(classes.nontarget, low, high),
+        "target_bars": histogram_bars(classes.target, low, high),
+        "nontarget_bars": histogram_bars(classes.nontarget, low, high),
         "eer": percent,
         "eer_step": int(np.searchsorted(thresholds, eer_threshold)),
     }
@@ -57,7 +57,8 @@ def _shown_range(classes: SortedScores) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
-def _bars(scores: np.ndarray, low: float, high: float) -> list[float]:
+def histogram_bars(scores: np.ndarray, low: float, high: float) -> list[float]:
+    """The percentage of the scores in each of 60 bars."""
     counts, _ = np.histogram(scores.clip(low, high), _BARS, (low, high))
     return (100 * counts / len(scores)).round(6).tolist()
 

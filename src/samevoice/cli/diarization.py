@@ -1,0 +1,170 @@
+"""Commands that find who spoke when, and measure how well."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from samevoice.cli.options import CorpusArgument, DatabaseEncoderOption, JsonOption
+from samevoice.errors import InputError, name_some
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from samevoice.encoders import Encoder
+
+Threshold = Annotated[
+    float | None, typer.Option(help="Higher finds fewer speakers; try 1.1 to 1.5.")
+]
+Clustering = Annotated[str | None, typer.Option(help="agglomerative (default) or spectral.")]
+Backend = Annotated[str, typer.Option(help="samevoice, or pyannote (an extra).")]
+Model = Annotated[str | None, typer.Option(help="For pyannote: a pipeline's hub name or folder.")]
+
+
+def _diarizer(
+    backend: str,
+    model: str | None,
+    encoder: "str | Encoder | None",
+    threshold: float | None,
+    clustering: str | None,
+) -> Callable[..., "pd.DataFrame"]:
+    """A function of a wave and ``n_speakers``. No option is silently ignored."""
+    from functools import partial
+
+    from samevoice.diarize import pipeline, pyannote_audio
+    from samevoice.encoders import BEST_OFFLINE, load_encoder
+
+    if backend.lower() == "pyannote":
+        if encoder or clustering or threshold is not None:
+            raise InputError("--encoder, --threshold and --clustering are not for pyannote")
+        return pyannote_audio.Pyannote(model or pyannote_audio.MODEL)
+    if backend.lower() != "samevoice" or model:
+        raise InputError("--backend is samevoice or pyannote, and --model is for pyannote")
+    given: dict = {"threshold": threshold, "method": clustering and clustering.lower()}
+    encoder = encoder or BEST_OFFLINE
+    loaded = load_encoder(encoder) if isinstance(encoder, str) else encoder
+    settings = {name: value for name, value in given.items() if value is not None}
+    return partial(pipeline.diarize, encoder=loaded, **settings)
+
+
+def diarize(
+    file: Annotated[Path, typer.Argument(help="A recording of up to three hours.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .rttm file to write.")],
+    speakers: Annotated[
+        int | None,
+        typer.Option("--speakers", "--num-speakers", min=1, help="How many. Default: estimated."),
+    ] = None,
+    db: Annotated[Path | None, typer.Option(help="Name the voices enrolled in this file.")] = None,
+    encoder: DatabaseEncoderOption = None,
+    threshold: Threshold = None,
+    clustering: Clustering = None,
+    backend: Backend = "samevoice",
+    model: Model = None,
+) -> None:
+    """Find who spoke when, and write it as RTTM.
+
+    Example: samevoice diarize meeting.m4a -o meeting.rttm
+    """
+    from samevoice import audio
+    from samevoice.diarize import name_speakers, write_rttm
+    from samevoice.identify import VoiceDatabase
+
+    if output.suffix.lower() != ".rttm":
+        raise InputError(f"{output}: the output's name must end in .rttm")
+    database = VoiceDatabase(db, encoder) if db else None
+    chosen: str | Encoder | None = encoder
+    if database:
+        database.gallery()  # an unusable database is refused before the slow part
+        chosen = None if backend.lower() == "pyannote" else database.encoder
+    run, wave = _diarizer(backend, model, chosen, threshold, clustering), audio.load(file)
+    turns = run(wave, n_speakers=speakers)
+    if database:
+        turns = name_speakers(wave, turns, database)
+    write_rttm(output, turns, file.stem)
+    for name, seconds in (turns["end"] - turns["start"]).groupby(turns["speaker"]).sum().items():
+        typer.echo(f"{name}: {seconds:.1f} s")
+    typer.echo(f"Wrote {len(turns)} turns to {output}")
+
+
+def der(
+    folder: Annotated[Path, typer.Argument(help="Audio files, and their reference RTTM files.")],
+    hypotheses: Annotated[
+        Path | None, typer.Option(help="Score these RTTM files, in place of diarizing the audio.")
+    ] = None,
+    collar: Annotated[
+        float, typer.Option(help="Seconds left unscored on each side of a boundary.")
+    ] = 0.25,
+    skip_overlap: Annotated[
+        bool, typer.Option("--skip-overlap", help="Leave overlapping speech unscored.")
+    ] = False,
+    encoder: DatabaseEncoderOption = None,
+    threshold: Threshold = None,
+    clustering: Clustering = None,
+    backend: Backend = "samevoice",
+    model: Model = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Diarize a folder of recordings, and measure DER beside a one-label baseline.
+
+    Example: samevoice der meetings/
+    """
+    from tqdm import tqdm
+
+    from samevoice import audio
+    from samevoice.diarize import scoring
+
+    references = scoring.read_rttms(folder)
+    if hypotheses:
+        found = scoring.read_rttms(hypotheses)
+        if folder.is_file() and len(references) == len(found) == 1:
+            found = dict(zip(references, found.values(), strict=True))
+        if missing := sorted(references.keys() - found.keys()):
+            raise InputError(f"{hypotheses}: no RTTM for {name_some(missing)}")
+    else:
+        files = dict(scoring.pair_with_audio(references, folder))
+        run = _diarizer(backend, model, encoder, threshold, clustering)
+        found = {name: run(audio.load(path)) for name, path in tqdm(files.items(), delay=5)}
+    table = scoring.score_recordings(references, found, collar=collar, skip_overlap=skip_overlap)
+    if as_json:
+        *each, total = table.reset_index().to_dict("records")
+        del total["recording"]
+        conditions = {"collar": collar, "overlap_scored": not skip_overlap}
+        typer.echo(json.dumps(total | conditions | {"recordings": each}))
+        return
+    typer.echo(table.round(1).to_string())
+    overlap = "left out" if skip_overlap else "scored"
+    typer.echo(f"Rates in percent of the speech seconds; collar +/-{collar} s; overlap {overlap}.")
+
+
+def stage(
+    corpus: CorpusArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new or empty folder.")],
+    count: Annotated[int, typer.Option(min=1, max=10_000, help="Conversations to make.")] = 10,
+    speakers: Annotated[
+        int | None, typer.Option(min=1, help="Speakers in each. Default: 2 to 6 in turn.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="Their length, if the speech lasts.")] = 120,
+    seed: Annotated[int, typer.Option(min=0, help="Sets the speakers and the turns.")] = 0,
+) -> None:
+    """Make conversations with exact references out of single-speaker clips.
+
+    Example: samevoice stage recordings/ -o talks/
+    """
+    from samevoice import audio
+    from samevoice.corpora import read_corpus
+    from samevoice.diarize import stage_conversation, write_rttm
+
+    if output.is_file() or any(output.glob("[!.]*")):
+        raise InputError(f"{output} is not empty; choose a new folder")
+    clips = read_corpus(corpus)
+    for number in range(count):
+        cast = speakers or min(2 + number % 5, max(1, clips["speaker"].nunique()))
+        wave, turns = stage_conversation(
+            clips, n_speakers=cast, seconds=seconds, seed=seed + number
+        )
+        name = f"talk{number:02}"
+        audio.save(output / f"{name}.flac", wave)
+        write_rttm(output / f"{name}.rttm", turns, name)
+    typer.echo(f"Wrote {count} conversations to {output}")
