@@ -21,8 +21,9 @@ browser-test: book  ## needs Chromium on PATH, or its path in CHROMIUM
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks
 
-notebooks: $(READY)  ## update the older file of each .py/.ipynb pair
+notebooks: $(READY)  ## update the older file of each .py/.ipynb pair, and remake the exercises
 	$(BIN)/jupytext --sync notebooks/*.py
+	$(BIN)/python recipes/classroom.py
 
 $(READY): pyproject.toml requirements.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -2,7 +2,12 @@ title: Who Is Speaking?
 author: the Who Is Speaking? authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, .*_cache, "**.ipynb_checkpoints", work, data, src, tests]
+exclude_patterns: [.venv, _build, .*_cache, "**.ipynb_checkpoints", work, wheels, data, src, tests]
+
+# Give the public address and run `make notebooks` to get Colab and Binder buttons.
+repository:
+  url: ""
+  branch: main
 
 execute:
   execute_notebooks: cache  # book/_ext/strict_build.py ties the cache to src/ and data/
@@ -21,6 +26,8 @@ sphinx:
   local_extensions:
     strict_build: book/_ext
     offline_theme: book/_ext
+    classroom: book/_ext
+    fast_path: book/_ext
   config:
     autodoc_typehints: none
     autodoc_member_order: bysource
@@ -37,6 +44,7 @@ sphinx:
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_merge_streams: true
+    nb_render_markdown_format: myst
     # Widgets carry their own HTML. The stock embedding would need two CDNs.
     nb_ipywidgets_js: {}
     nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]

@@ -1,6 +1,10 @@
 format: jb-book
 root: book/welcome
 parts:
+  - caption: Start
+    chapters:
+      - file: book/fast_path
+      - file: book/teaching
   - caption: Verification
     chapters:
       - file: notebooks/01_same_voice
@@ -16,6 +20,10 @@ parts:
       - file: notebooks/09_the_attacker
   - caption: Practice
     chapters:
+      - file: notebooks/10_better_scores
+      - file: notebooks/11_what_breaks_it
+      - file: notebooks/12_who_is_this
+      - file: notebooks/13_who_spoke_when
       - file: notebooks/14_your_own_recordings
   - caption: Look it up
     chapters:
@@ -25,6 +33,8 @@ parts:
       - file: book/reference/files
       - file: book/reference/encoders
       - file: book/reference/anonymizers
+      - file: book/reference/identification
+      - file: book/reference/diarization
       - file: book/reference/metrics
       - file: book/reference/python
       - file: book/reference/speed

@@ -93,7 +93,7 @@ plots.play(waves)
 # **embedding**. Ours is GE2E ([Wan et al., 2018](../book/references.md#encoders)), a neural network
 # that was trained to give one voice similar numbers, whatever it says.
 
-# %%
+# %% mystnb={"image": {"alt": "Three embeddings drawn as rows of coloured stripes. The two rows from speaker A look more alike than either does to B."}}
 encoder = load_encoder("ge2e")
 vectors = encoder.embed(waves.values())
 print("clips, numbers per clip:", vectors.shape)
@@ -151,7 +151,7 @@ assert scores["B"] < threshold <= scores["A again"]
 #
 # The listening test drew its pairs from a much larger set. Here are the scores of them all.
 
-# %%
+# %% mystnb={"image": {"alt": "Histograms of same-voice and different-voice scores. Same-voice scores lie to the right, and the two overlap a little around the threshold."}}
 plots.histograms({"": (pairs["score"], pairs["label"])}, threshold=threshold)
 
 # %% [markdown]
@@ -181,7 +181,7 @@ assert same["score"].min() < different["score"].max()
 # A microphone measures air pressure. We keep 16,000 measurements a second, called **samples**, and
 # the list of them is the **waveform**.
 
-# %%
+# %% mystnb={"image": {"alt": "A sentence's waveform above its log-mel spectrogram, which shows thin harmonic stripes and broad formant bands."}}
 wave = waves["A"]
 print(f"{len(wave)} samples = {len(wave) / audio.SAMPLE_RATE:.2f} seconds")
 plots.show_clip(wave, clips.loc[chosen["A"], "text"])
@@ -207,7 +207,7 @@ plots.show_clip(wave, clips.loc[chosen["A"], "text"])
 # **Mel-frequency cepstral coefficients (MFCCs)** describe the smooth outline of a frame with about 20
 # numbers. They keep the formants and lose most of the thin stripes.
 
-# %%
+# %% mystnb={"image": {"alt": "The same sentence as 19 MFCCs over time. The lowest coefficients vary the most."}}
 print("log-mel (frames, bands):    ", features.logmel(wave).shape)
 print("MFCC (frames, coefficients):", features.mfcc(wave).shape)
 plots.show_mfcc(wave)
@@ -230,7 +230,7 @@ plots.show_mfcc(wave)
 # The **fundamental frequency (F0)** is how many times a second the vocal folds open and close. You
 # hear it as pitch. We measure it with WORLD ([Morise et al., 2016](../book/references.md#signals)).
 
-# %%
+# %% mystnb={"image": {"alt": "Pitch over time for a woman and a man reading one sentence. Her line lies well above his."}}
 speakers = {"A, a woman": wave, "C, a man": audio.load(clips.loc["mcpm0-sa1", "path"])}
 for name, speech in speakers.items():
     print(f"{name}: median F0 {features.median_f0(speech):.0f} Hz")
@@ -281,20 +281,145 @@ assert ranking.index[0] == "madd0"
 # - The two errors are false accepts and false rejects. The threshold trades them.
 # - Log-mel spectrograms, MFCCs and F0 describe a clip frame by frame.
 # - A verifier is also the tool that attacks a voice's privacy.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("01")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. A phone unlocks for its owner's voice. A meeting app writes a name beside each sentence. Which
-#    task is each?
-# 2. Predict the cosine between the embeddings of `wave` and `0.1 * wave`. Then run it.
-# 3. Repeat the attack with the `sa2` clip of each of the 16 speakers. How many are found?
+# Do these in <a href="exercises/01_same_voice.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. The phone checks one claim, so it verifies. The app chooses from a list, so it identifies.
-# 2. It is 1. Every encoder in `samevoice` first brings a clip to one level, because loudness says
-#    more about the distance to the microphone than about the speaker.
-# 3. Embed `clips[clips["sentence_id"] == "sa2"]`, multiply by the named embeddings, and count the
-#    rows whose `argmax` is their own row number.
+# ```python
+# import numpy as np
+# import soxr
+#
+# from samevoice import book
+# from samevoice.encoders import load_encoder
+# from samevoice.exercises import check
+#
+# encoder = load_encoder("ge2e")
+# wave = book.waves(book.timit()[:1])[0]
+# ```
+#
+# </details>
+#
+# ### 01.1 · The cosine score
+#
+# *Implement · easy*
+#
+# Write the cosine of two vectors. They may have any length, not only length 1.
+#
+# ```python
+# def cosine(a, b):
+#     """Two arrays of shape (D,) -> one number from -1 to 1."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Divide the dot product by both lengths. `np.linalg.norm` gives a length.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def cosine(a, b):
+#     """Two arrays of shape (D,) -> one number from -1 to 1."""
+#     return a @ b / (np.linalg.norm(a) * np.linalg.norm(b))
+# ```
+#
+# Dividing by the lengths leaves only the angle, so a vector and its double score 1.
+#
+# </details>
+#
+# ### 01.2 · What does the encoder ignore?
+#
+# *Predict, then run · medium*
+#
+# We change a clip in three ways, and score each against the original with a threshold of 0.8. Answer `True` if it is still accepted, and `False` if not.
+#
+# ```python
+# still_accepted = {
+#     "a tenth as loud": ...,
+#     "a second of silence added": ...,
+#     "played 1.5 times as fast": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# changed = {
+#     "a tenth as loud": wave / 10,
+#     "a second of silence added": np.r_[wave, np.zeros(16_000)],
+#     "played 1.5 times as fast": soxr.resample(wave, 1.5, 1),
+# }
+# scores = encoder.embed(changed.values()) @ encoder.embed([wave])[0]
+# observed = dict(zip(changed, (scores >= 0.8).tolist(), strict=True))
+# observed
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# Which changes move the pitch and the formants?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# still_accepted = {
+#     "a tenth as loud": True,
+#     "a second of silence added": True,
+#     "played 1.5 times as fast": False,
+# }
+# ```
+#
+# The encoder sets every clip to one level and skips pauses. Speeding up raises the pitch and every formant, which sounds like a smaller person.
+#
+# </details>
+#
+# ### 01.3 · Counting the two errors
+#
+# *Find the bug · hard*
+#
+# This works when `same` holds `True` and `False`. A friend's file holds 1 and 0, and the counts come out wrong with no error message. Mend it for both.
+#
+# ```python
+# def count_errors(scores, same, threshold):
+#     """Two arrays and a number -> (false accepts, false rejects)."""
+#     same = np.asarray(same)
+#     accepted = scores >= threshold
+#     return accepted[~same].sum(), (~accepted[same]).sum()
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Print `~np.array([1, 0])`. Then think about what an array of numbers does inside square brackets.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def count_errors(scores, same, threshold):
+#     """Two arrays and a number -> (false accepts, false rejects)."""
+#     same = np.asarray(same, dtype=bool)
+#     accepted = scores >= threshold
+#     return accepted[~same].sum(), (~accepted[same]).sum()
+# ```
+#
+# An array of booleans selects rows, but an array of integers lists row numbers. `~1` is −2, which is a valid row number, so nothing complains.
 #
 # </details>

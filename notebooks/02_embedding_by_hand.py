@@ -102,7 +102,7 @@ assert abs(change[0]) > 100 and np.abs(change[1:]).max() < 0.01
 #
 # > **In short:** In a cosine, large numbers outvote small ones. Z-scoring gives each an equal vote.
 
-# %%
+# %% mystnb={"image": {"alt": "The typical size of each of the 40 numbers. The first few are far larger than the rest, and the two pitch numbers are tiny."}}
 plots.bars(np.abs(raw).mean(axis=0), "Position in the embedding", "Typical size")
 
 # %% [markdown]
@@ -112,7 +112,7 @@ plots.bars(np.abs(raw).mean(axis=0), "Position in the embedding", "Typical size"
 # To **z-score** a number, subtract its mean over many clips and divide by its std. It then says how
 # unusual this clip is.
 
-# %%
+# %% mystnb={"image": {"alt": "Cosines between the unseen speakers' clips, raw and z-scored. The squares of each speaker on the diagonal stand out more after z-scoring."}}
 mean, std = raw[is_probe].mean(axis=0), raw[is_probe].std(axis=0)
 scaled = (raw - mean) / std
 
@@ -225,7 +225,7 @@ assert before["other voice, same words"] > before["other voice, other words"] + 
 # To see their trace alone, subtract each speaker's own mean vector. What is left is the **residual**:
 # how this sentence differs from that person's usual sound.
 
-# %%
+# %% mystnb={"image": {"alt": "Cosines between clips sorted by sentence. The embeddings show faint lines for each speaker; the residuals show two large squares, one per sentence."}}
 speaker_means = (
     pd.DataFrame(scaled).groupby(clips["speaker"]).transform("mean").to_numpy()
 )
@@ -288,19 +288,134 @@ assert abs(between.mean() + 1 / 9) < 0.01
 # - Leave out what belongs to the recording, such as c0.
 # - Z-score with statistics from other speakers.
 # - Averages of one sentence still carry its words. A trained encoder should carry fewer.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("02")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. Use `ranked_right` to test the 19 means alone, the 19 stds alone and the two pitch numbers alone.
-# 2. A friend z-scores each speaker's clips with that speaker's own mean and std. What happens?
-# 3. Predict the mean same-voice cosine of the residuals with three clips per speaker. Then run it.
+# Do these in <a href="exercises/02_embedding_by_hand.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. Pass `scaled[:, :19]`, `scaled[:, 19:38]` and `scaled[:, 38:]`. If you use the results to choose
-#    features, change the function to score the probe speakers first.
-# 2. The speaker's mean is the voice, and it is removed. What is left is a residual, so same-voice
-#    pairs score below zero. It also needs the speaker's name, which is what we wanted to find.
-# 3. About $-1/(3-1) = -0.5$.
+# ```python
+# import numpy as np
+# import pandas as pd
+#
+# from samevoice import book, features, verify
+# from samevoice.exercises import check
+#
+# clips = book.timit("probe")
+# waves = book.waves(clips)
+# ```
+#
+# </details>
+#
+# ### 02.1 · Pooling
+#
+# *Implement · easy*
+#
+# Turn any number of frames into one vector: all the means, and then all the standard deviations.
+#
+# ```python
+# def pool(frames):
+#     """Shape (frames, D) -> shape (2 * D,)."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Time is axis 0, and it is the axis that must disappear.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def pool(frames):
+#     """Shape (frames, D) -> shape (2 * D,)."""
+#     return np.concatenate([frames.mean(axis=0), frames.std(axis=0)])
+# ```
+#
+# The result has the same size for a clip of any length, so two clips can be compared.
+#
+# </details>
+#
+# ### 02.2 · Whose statistics?
+#
+# *Find the bug · medium*
+#
+# With this function, a clip's vector changes whenever other clips join the test. Mend it.
+#
+# ```python
+# def z_score(training, test):
+#     """Shapes (N, D) and (M, D) -> the test rows, scaled: shape (M, D)."""
+#     mean, std = test.mean(axis=0), test.std(axis=0)
+#     return (test - mean) / std
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# One of the two arguments is never used.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def z_score(training, test):
+#     """Shapes (N, D) and (M, D) -> the test rows, scaled: shape (M, D)."""
+#     mean, std = training.mean(axis=0), training.std(axis=0)
+#     return (test - mean) / std
+# ```
+#
+# The statistics belong to the encoder, and are fitted once. With the bug, two test clips always point in opposite directions, and a single one gives NaN.
+#
+# </details>
+#
+# ### 02.3 · Beat the handcrafted embedding
+#
+# *Implement · hard*
+#
+# Design your own embedding, with no neural network. You get named clips of eight people to fit on, and must embed the clips of eight others. To pass, put more same-gender pairs in the right order than `handcrafted` does, by at least one point. We try it both ways round: probe to unseen, and unseen to probe.
+#
+# ```python
+# def my_embedding(known_waves, known_speakers, new_waves):
+#     """Waves, their speakers' names, and other waves -> shape (len(new_waves), D)."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Try more coefficients. Then find the directions in which one speaker's clips vary (`np.linalg.eigh` of the residuals' covariance), and shrink them.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_embedding(known_waves, known_speakers, new_waves):
+#     """Waves, their speakers' names, and other waves -> shape (len(new_waves), D)."""
+#
+#     def describe(wave):
+#         mfcc = features.mfcc(wave, n_mfcc=30, bands=76)[:, 1:]
+#         pitch = np.log(features.median_f0(wave))
+#         return np.r_[mfcc.mean(axis=0), mfcc[:, :12].std(axis=0), pitch]
+#
+#     known = pd.DataFrame([describe(wave) for wave in known_waves])
+#     new = pd.DataFrame([describe(wave) for wave in new_waves])
+#     known, new = ((rows - known.mean()) / known.std() for rows in (known, new))
+#     residuals = known - known.groupby(known_speakers).transform("mean")
+#     variances, directions = np.linalg.eigh(residuals.cov())
+#     return new.to_numpy() @ directions / np.sqrt(variances + 0.3 * variances.mean())
+# ```
+#
+# The residuals show the directions in which the words move a vector, and we shrink those. Chapter 10 takes this idea further. It also helps that you fitted on the same microphone as the test, which `handcrafted` could not.
 #
 # </details>

@@ -135,7 +135,7 @@ assert np.allclose(table["score"], trials["score"], atol=1e-6)
 #
 # > **In short:** The overlap between the target and non-target scores is the error.
 
-# %%
+# %% mystnb={"image": {"alt": "Target and non-target score histograms. Impostors of the same gender overlap the targets more than impostors of the other gender do."}}
 hard = table.query("same_gender")
 easy = table.query("label == 'target' or not same_gender")
 plots.histograms(
@@ -209,18 +209,150 @@ assert by_count[3] > by_count[1] + 0.01
 # - A trial pairs a model with a clip. It is a target or a non-target.
 # - Errors live where the two score histograms overlap.
 # - The choice of impostors sets how hard the exam is.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("03")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. With 40 speakers, half of them women, and 10 trial clips each, how many target trials are there?
-#    How many same-gender non-target trials?
-# 2. What accuracy does "always reject" get on all those trials?
-# 3. Score the enrolment clips against their own models. Why are these scores unfair?
+# Do these in <a href="exercises/03_trials.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. 40 × 10 = 400 targets. Each clip has 19 other speakers of its gender, so 400 × 19 = 7,600.
-# 2. 7,600 of 8,000, which is 95 %, and it lets nobody in.
-# 3. Each clip is a third of the model that it is compared with, so it partly matches itself.
+# ```python
+# import numpy as np
+# import pandas as pd
+#
+# from samevoice import book, verify
+# from samevoice.exercises import check
+#
+# clips = book.timit()[["utt_id", "speaker", "gender"]]
+# ```
+#
+# </details>
+#
+# ### 03.1 · A speaker model
+#
+# *Implement · easy*
+#
+# Make one unit vector from a person's enrolment embeddings. They may have different lengths, and each must get an equal vote.
+#
+# ```python
+# def speaker_model(rows):
+#     """Shape (clips, D) -> shape (D,), of length 1."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Scale to length 1 twice: before the mean, and after it.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def speaker_model(rows):
+#     """Shape (clips, D) -> shape (D,), of length 1."""
+#     mean = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).mean(axis=0)
+#     return mean / np.linalg.norm(mean)
+# ```
+#
+# The first scaling stops a long vector from taking over. The second makes a dot product with the model a cosine.
+#
+# </details>
+#
+# ### 03.2 · How large is the exam?
+#
+# *Predict, then run · medium*
+#
+# There are 40 speakers, half of them women. Each enrols on 3 clips and has 10 more for trials. Count the same-gender trials.
+#
+# ```python
+# exam_size = {
+#     "target trials": ...,
+#     "non-target trials": ...,
+#     "accuracy of always rejecting (%)": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# _, trials = verify.build_trials(book.table("test_utts"))
+# counts = trials.query("same_gender")["label"].value_counts().to_dict()
+# observed = {
+#     "target trials": counts["target"],
+#     "non-target trials": counts["nontarget"],
+#     "accuracy of always rejecting (%)": 100 * counts["nontarget"] / sum(counts.values()),
+# }
+# observed
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# Take one trial clip. How many models of its own gender is it tried against?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# exam_size = {
+#     "target trials": 400,
+#     "non-target trials": 7600,
+#     "accuracy of always rejecting (%)": 95,
+# }
+# ```
+#
+# Each of the 400 clips meets its own model and 19 others. A system that lets nobody in is right 19 times in 20, which is why we do not report accuracy.
+#
+# </details>
+#
+# ### 03.3 · An exam that is too easy
+#
+# *Find the bug · hard*
+#
+# With this trial table, every encoder looks better than it is. Find the leak.
+#
+# ```python
+# def make_trials(clips, n_enroll):
+#     """Each speaker enrols on their first clips -> enroll_speaker, trial_utt, label."""
+#     enrols = clips.groupby("speaker").cumcount() < n_enroll
+#     models = pd.DataFrame({"enroll_speaker": clips["speaker"][enrols].unique()})
+#     tests = clips.rename(columns={"utt_id": "trial_utt"})
+#     trials = models.merge(tests, how="cross")
+#     same = trials["enroll_speaker"] == trials["speaker"]
+#     return trials.assign(label=np.where(same, "target", "nontarget"))
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Count the target trials of one speaker. How many should there be?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def make_trials(clips, n_enroll):
+#     """Each speaker enrols on their first clips -> enroll_speaker, trial_utt, label."""
+#     enrols = clips.groupby("speaker").cumcount() < n_enroll
+#     models = pd.DataFrame({"enroll_speaker": clips["speaker"][enrols].unique()})
+#     tests = clips[~enrols].rename(columns={"utt_id": "trial_utt"})
+#     trials = models.merge(tests, how="cross")
+#     same = trials["enroll_speaker"] == trials["speaker"]
+#     return trials.assign(label=np.where(same, "target", "nontarget"))
+# ```
+#
+# An enrolment clip is part of the model that it is compared with, so it partly matches itself.
 #
 # </details>

@@ -71,7 +71,7 @@ for threshold in (0.5, 0.7, 0.9):
 # As the threshold rises, FAR falls and FRR rises. The rates change only when the threshold passes a
 # score. So we try each distinct score, and then infinity, which rejects everything.
 
-# %%
+# %% mystnb={"image": {"alt": "FAR falls and FRR rises as the threshold goes up. The two lines cross once."}}
 thresholds = np.append(np.unique(scores), np.inf)
 far, frr = np.array([rates(threshold) for threshold in thresholds]).T
 plots.error_curves(thresholds, far, frr)
@@ -135,7 +135,7 @@ assert np.isclose(eer_by_hand, eer)
 # ([Martin et al., 1997](../book/references.md#measuring)). Our `far` and `frr` arrays already are that
 # curve. For comparison, we add an imaginary system whose scores are two perfect bell curves.
 
-# %%
+# %% mystnb={"image": {"alt": "Two systems' DET curves, on ordinary and on probit axes. On probit axes the bell-curve system is a straight line."}}
 print(
     "same as the package:", np.allclose((far, frr), verify.det_curve(scores, is_target))
 )
@@ -277,18 +277,199 @@ print(
 # - A DET curve shows all thresholds, on axes that stretch small rates.
 # - minDCF weighs the errors for one application. State its prior and prices.
 # - Count your target trials, and report an interval.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("04")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. Predict the EER and the minDCF of `100 * scores + 7`. Then run it.
-# 2. Four trials, two of each kind, all have the score 0.5. What are the EER and the minDCF?
-# 3. A system has an EER of 90 %. Is it useless?
+# Do these in <a href="exercises/04_eer_det_mindcf.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. Neither changes. Both depend only on the order of the scores. Only the threshold moves.
-# 2. You can only accept all or reject all, so the EER is 50 % and the minDCF is 1. A program that
-#    gives less has split the tie by row order.
-# 3. No. Multiply its scores by −1 and the EER becomes 10 %. The useless value is 50 %.
+# ```python
+# import numpy as np
+# from scipy.signal import lfilter
+#
+# from samevoice import verify
+# from samevoice.exercises import check
+#
+# is_target = np.arange(200) % 2 == 0
+# scores = np.random.default_rng(0).normal(2.0 * is_target)
+# ```
+#
+# </details>
+#
+# ### 04.1 · What can change an EER?
+#
+# *Predict, then run · easy*
+#
+# For each change to the scores, say whether the EER is the `"same"`, `"higher"` or `"lower"`.
+#
+# ```python
+# new_eer = {
+#     "100 * scores + 7": ...,
+#     "every non-target trial twice": ...,
+#     "-scores": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# twice = np.r_[np.arange(200), np.flatnonzero(~is_target)]
+# changed = {
+#     "100 * scores + 7": (100 * scores + 7, is_target),
+#     "every non-target trial twice": (scores[twice], is_target[twice]),
+#     "-scores": (-scores, is_target),
+# }
+# before, words = verify.eer(scores, is_target)[0], ["same", "higher", "lower"]
+# moves = {name: verify.eer(*trials)[0] - before for name, trials in changed.items()}
+# observed = {name: words[int(np.sign(round(move, 6)))] for name, move in moves.items()}
+# observed
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# The EER depends only on the order of the scores, and on shares, not counts.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# new_eer = {
+#     "100 * scores + 7": "same",
+#     "every non-target trial twice": "same",
+#     "-scores": "higher",
+# }
+# ```
+#
+# Scaling moves the threshold and nothing else. FAR is a share of the non-targets, so doubling them all changes nothing. Flipping the scores turns an EER of $x$ into $100 - x$.
+#
+# </details>
+#
+# ### 04.2 · An EER that never moves
+#
+# *Find the bug · medium*
+#
+# This function should return the mean of FAR and FRR where they are closest. It returns the same number for every system. Why?
+#
+# ```python
+# def my_eer(scores, is_target):
+#     """Scores and boolean labels -> percent."""
+#     smallest_gap, result = 0.0, 0.0
+#     for threshold in np.unique(scores):
+#         far = np.mean(scores[~is_target] >= threshold)
+#         frr = np.mean(scores[is_target] < threshold)
+#         if abs(far - frr) < smallest_gap:
+#             smallest_gap, result = abs(far - frr), 100 * (far + frr) / 2
+#     return result
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Can the `if` ever be true?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_eer(scores, is_target):
+#     """Scores and boolean labels -> percent."""
+#     smallest_gap, result = np.inf, 0.0
+#     for threshold in np.unique(scores):
+#         far = np.mean(scores[~is_target] >= threshold)
+#         frr = np.mean(scores[is_target] < threshold)
+#         if abs(far - frr) < smallest_gap:
+#             smallest_gap, result = abs(far - frr), 100 * (far + frr) / 2
+#     return result
+# ```
+#
+# No gap is below 0, so the starting result was never replaced, and every system looked perfect. A search for a minimum must start at infinity. Test a metric on a system that you know is bad.
+#
+# </details>
+#
+# ### 04.3 · A minDCF that breaks on ties
+#
+# *Find the bug · medium*
+#
+# Give this function four equal scores, and its answer depends on the order of the rows. It may even call the system perfect. Mend it. The prices are equal, and `p_tar` is below 0.5.
+#
+# ```python
+# def my_min_dcf(scores, is_target, p_tar):
+#     """Scores, boolean labels and a prior -> the lowest normalized cost."""
+#     order = np.argsort(scores, kind="stable")
+#     frr = np.r_[0, np.cumsum(is_target[order])] / is_target.sum()
+#     far = 1 - np.r_[0, np.cumsum(~is_target[order])] / (~is_target).sum()
+#     costs = (p_tar * frr + (1 - p_tar) * far) / p_tar
+#     return costs.min()
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# It tries a cut after every row. Can a threshold pass between two equal scores?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_min_dcf(scores, is_target, p_tar):
+#     """Scores, boolean labels and a prior -> the lowest normalized cost."""
+#     order = np.argsort(scores, kind="stable")
+#     frr = np.r_[0, np.cumsum(is_target[order])] / is_target.sum()
+#     far = 1 - np.r_[0, np.cumsum(~is_target[order])] / (~is_target).sum()
+#     costs = (p_tar * frr + (1 - p_tar) * far) / p_tar
+#     return costs[np.r_[True, np.diff(scores[order]) > 0, True]].min()
+# ```
+#
+# A threshold accepts equal scores together. So the only real cuts lie between two different scores, and at the two ends.
+#
+# </details>
+#
+# ### 04.4 · Speakers from nothing
+#
+# *Implement · hard*
+#
+# Make one second of a vowel at 16 kHz. Start with a click `f0` times a second, and pass it through one resonance for each formant. A resonance at $f$ Hz is `lfilter([1], [1, -2 * r * cos(2 * pi * f / 16_000), r**2], wave)`, with $r = 0.98$.
+#
+# The check invents ten speakers with different pitch and formants. It has each say the vowel six times, a little differently, and reports the `handcrafted` EER of 100 pairs: 50 targets and 50 non-targets.
+#
+# ```python
+# def synthesize(f0, formants):
+#     """A pitch and a list of formants, all in Hz -> a wave of shape (16_000,)."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# The clicks are `16_000 / f0` samples apart. Feed the output of each resonance into the next.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def synthesize(f0, formants):
+#     """A pitch and a list of formants, all in Hz -> a wave of shape (16_000,)."""
+#     wave, r = np.zeros(16_000), 0.98
+#     wave[np.arange(0, 15_999, 16_000 / f0).astype(int)] = 1
+#     for formant in formants:
+#         angle = 2 * np.pi * formant / 16_000
+#         wave = lfilter([1], [1, -2 * r * np.cos(angle), r**2], wave)
+#     return wave / np.abs(wave).max()
+# ```
+#
+# The clicks are the vocal folds, and the resonances are the mouth. With 50 target pairs, one error moves the FRR by two points, so do not read much into the last digit.
 #
 # </details>

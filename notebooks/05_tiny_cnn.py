@@ -22,7 +22,7 @@
 #
 # The network will learn from random pieces of spectrogram, like the one in this clip.
 
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["hide-input"] mystnb={"image": {"alt": "A waveform of 1.5 seconds above its log-mel spectrogram."}}
 import numpy as np
 import pandas as pd
 import torch
@@ -110,7 +110,7 @@ print(f"{sum(weight.numel() for weight in network.parameters()):,} weights to le
 # moves every weight a little to lower the loss. Crops have one length, so they stack into a batch, and
 # they show the network a slightly different example each time.
 
-# %%
+# %% mystnb={"image": {"alt": "The training loss falls from about two to almost zero within 200 steps."}}
 losses = []
 for _ in range(200):
     chosen = torch.randint(len(frames), (32,))
@@ -137,23 +137,17 @@ assert 90 < parts["training"]["duration"].sum() < 150
 #
 # We score every same-gender pair of clips in each test, beside the handcrafted vector.
 
-# %%
+# %% mystnb={"image": {"alt": "Four EERs with intervals. The CNN is near zero on unseen sentences, and no better than the handcrafted vector on unseen speakers."}}
 network.eval()
-handcrafted = load_encoder("handcrafted")
-pairs, results = {}, {}
+handcrafted, pairs, results = load_encoder("handcrafted"), {}, {}
 for test in ("unseen sentences", "unseen speakers"):
     part = parts[test]
-    vectors = {
-        "CNN": classroom.embed(network, part["frames"]),
-        "handcrafted": handcrafted.embed(part["wave"]),
-    }
-    for name in vectors:
-        pairs[name, test] = scored = verify.all_pairs(part, vectors[name]).query(
-            "same_gender"
-        )
-        results[f"{name}, {test}"] = verify.eer_ci(
-            scored["score"], scored["label"], scored["enroll_speaker"]
-        )
+    vectors = {"CNN": classroom.embed(network, part["frames"])}
+    vectors["handcrafted"] = handcrafted.embed(part["wave"])
+    for name, rows in vectors.items():
+        pairs[name, test] = scored = verify.all_pairs(part, rows).query("same_gender")
+        truth = scored["label"], scored["enroll_speaker"]
+        results[f"{name}, {test}"] = verify.eer_ci(scored["score"], *truth)
 
 plots.intervals(results)
 
@@ -176,7 +170,7 @@ assert by_hand[1] < cnn[0] < by_hand[2]
 #
 # > **In short:** Eight speakers teach the network only a few directions. New voices must share them.
 
-# %%
+# %% mystnb={"image": {"alt": "The CNN's score histograms. They are far apart for known voices, and overlap near one for new voices."}}
 plots.histograms(
     {
         f"CNN, {test}": (pairs["CNN", test]["score"], pairs["CNN", test]["label"])
@@ -198,7 +192,7 @@ assert top_impostors("unseen speakers") > max(
 # For known voices, the two hills are far apart. For new voices, many *different* people also score close
 # to 1. To see why, count how many directions the embeddings really use.
 
-# %%
+# %% mystnb={"image": {"alt": "The share of variance along each direction of the embeddings. The first few directions hold nearly all of it."}}
 vectors = classroom.embed(network, clips.query("group == 'unseen'")["frames"])
 spread = np.linalg.svd(vectors - vectors.mean(axis=0), compute_uv=False) ** 2
 plots.bars(
@@ -272,7 +266,7 @@ print(f"AAM-softmax: EER {verify.eer(scored['score'], scored['label'])[0]:.1f} %
 # number, the **seed**. We trained each loss from ten seeds ahead of time, with
 # `python recipes/tiny_cnn_seeds.py`.
 
-# %%
+# %% mystnb={"image": {"alt": "EERs of ten seeds for each loss and test. Unseen speakers are worse in every run, and the two losses overlap."}}
 runs = book.table("tiny_cnn_seeds")
 runs["run"] = runs["loss"] + ", " + runs["test"]
 plots.dots(runs.sort_values("test"), by="run", value="eer", label="EER (%)")
@@ -295,19 +289,150 @@ assert runs.query("test == 'unseen sentences'")["eer"].max() < new_voices.min().
 # - Test on speakers that the network has never heard.
 # - Few training speakers give few directions, so strangers crowd together.
 # - Compare training methods over several seeds.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("05")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. Each block looks at five frames. How many milliseconds does the third block's output depend on?
-# 2. Predict the EER on unseen speakers with no training at all. Then run it with a new `TinyCnn()`.
-# 3. Why does the head have 8 outputs, when the network can embed any number of people?
+# Do these in <a href="exercises/05_tiny_cnn.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. Each block adds four frames, so 13 frames. That is 12 × 10 + 25 = 145 ms.
-# 2. Most people say 50 %. It is well below that: random weights followed by a mean still keep the
-#    average spectrum, which is most of chapter 02's vector. Always compare with an untrained network.
-# 3. The head is only a training exercise. Verification uses the layer below it, which has no list of
-#    names.
+# ```python
+# import numpy as np
+# import torch
+# from torch import nn
+#
+# from samevoice import book, verify
+# from samevoice.exercises import check
+# from samevoice.networks.tiny_cnn import TinyCnn
+# from samevoice.training import classroom
+#
+# clips = book.timit("unseen")
+# frames = [classroom.spectrogram(wave) for wave in book.waves(clips)]
+# ```
+#
+# </details>
+#
+# ### 05.1 · How much does one output hear?
+#
+# *Implement · easy*
+#
+# Convolutions are stacked one on another. How many milliseconds of sound does one output of the last layer depend on? Frames are 25 ms long and 10 ms apart.
+#
+# ```python
+# def heard_ms(kernel_sizes):
+#     """The frames that each layer looks at, such as [5, 5, 5] -> milliseconds."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Start with one frame. A layer that looks at $k$ frames adds $k - 1$.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def heard_ms(kernel_sizes):
+#     """The frames that each layer looks at, such as [5, 5, 5] -> milliseconds."""
+#     n_frames = 1 + sum(size - 1 for size in kernel_sizes)
+#     return 10 * (n_frames - 1) + 25
+# ```
+#
+# Our three blocks hear 145 ms, about one or two speech sounds. Anything longer reaches the embedding only through the mean.
+#
+# </details>
+#
+# ### 05.2 · A network that has learned nothing
+#
+# *Predict, then run · medium*
+#
+# We embed the unseen speakers with a new network, whose weights are random. Answer `True` or `False`.
+#
+# ```python
+# untrained = {
+#     "its EER is above 40 %": ...,
+#     "even different voices score above 0.5 on average": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# torch.manual_seed(0)
+# vectors = classroom.embed(TinyCnn().eval(), frames)
+# pairs = verify.all_pairs(clips, vectors).query("same_gender")
+# eer = verify.eer(pairs["score"], pairs["label"])[0]
+# impostors = float(pairs.query("label == 'nontarget'")["score"].mean())
+# print(f"EER {eer:.1f} %, mean non-target score {impostors:.2f}")
+# observed = {
+#     "its EER is above 40 %": eer > 40,
+#     "even different voices score above 0.5 on average": impostors > 0.5,
+# }
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# What does a mean over time keep, even after random filters?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# untrained = {
+#     "its EER is above 40 %": False,
+#     "even different voices score above 0.5 on average": True,
+# }
+# ```
+#
+# Random filters and a mean still keep the average spectrum, which is most of chapter 02's vector. So the baseline for training is an untrained network, not 50 %.
+#
+# </details>
+#
+# ### 05.3 · A margin that helps too much
+#
+# *Find the bug · hard*
+#
+# With this AAM-softmax, a larger margin gives a *smaller* loss. It should make the task harder. Mend it.
+#
+# ```python
+# def margin_loss(embeddings, centres, speakers, margin):
+#     """Shapes (N, D), (speakers, D) and (N,), and an angle -> the mean loss."""
+#     cosines = nn.functional.normalize(embeddings) @ nn.functional.normalize(centres).T
+#     is_true = nn.functional.one_hot(speakers, len(centres))
+#     angles = cosines.acos() - margin * is_true
+#     return nn.functional.cross_entropy(30 * angles.cos(), speakers)
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Does the cosine rise or fall when an angle grows?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def margin_loss(embeddings, centres, speakers, margin):
+#     """Shapes (N, D), (speakers, D) and (N,), and an angle -> the mean loss."""
+#     cosines = nn.functional.normalize(embeddings) @ nn.functional.normalize(centres).T
+#     is_true = nn.functional.one_hot(speakers, len(centres))
+#     angles = cosines.acos() + margin * is_true
+#     return nn.functional.cross_entropy(30 * angles.cos(), speakers)
+# ```
+#
+# The margin is a handicap: the true speaker must win even from further away. With the wrong sign, training still runs and the loss looks excellent.
 #
 # </details>

@@ -177,7 +177,7 @@ widgets.MarginExplorer()
 # > **In short:** Load it, average a few enrolment embeddings, and take a cosine.
 #
 # SpeechBrain ([Ravanelli et al., 2021](../book/references.md#encoders)) publishes a full-size ECAPA that was
-# trained on the 7,205 speakers of VoxCeleb. The next cell downloads it once (about 85 MB), and
+# trained on the 7,205 speakers of VoxCeleb, a corpus of interviews. The next cell downloads it once (about 85 MB), and
 # uses `ecapa-small` if it cannot. We hand either one to SpeechBrain as a folder. In your own code, give
 # `from_hparams` the name `"speechbrain/spkrec-ecapa-voxceleb"` instead.
 
@@ -234,7 +234,7 @@ assert speaker_model @ embed(hers[4]) > speaker_model @ embed(others[4]) + 0.1
 # | `ecapa-short` | A narrow ECAPA-TDNN | The same |
 # | `ssl-head` | A small head on a frozen wav2vec2 | The same speakers; wav2vec2 heard 960 hours |
 # | `ecapa-small` | The network above | The same speakers, a long run, and GE2E as a teacher |
-# | `ge2e` | A recurrent network | Thousands of speakers |
+# | `ge2e` | A network that reads the frames in order | Thousands of speakers |
 #
 # wav2vec2 ([Baevski et al., 2020](../book/references.md#encoders)) is **self-supervised**: it first learned
 # by filling in hidden parts of speech, with no labels. We freeze it and train only a head that mixes its
@@ -327,7 +327,7 @@ assert timit_eers["ecapa-small"][0] < test_eers["ecapa-small"][0]
 #
 # > **In short:** Training makes the speaker squares sharper, but the words still leave a trace.
 
-# %%
+# %% mystnb={"image": {"alt": "Cosines between the unseen speakers' clips. ecapa-small has sharper squares on the diagonal than the handcrafted vector."}}
 chosen = {name: vectors[name] for name in ("handcrafted", "ecapa-small")}
 plots.heatmaps(chosen, unseen["speaker"])
 
@@ -379,7 +379,7 @@ assert (leak["words, in residuals"] > 0.05).all()
 # An **ablation** removes one thing and trains again. We started from `ecapa-short` each time, and measured
 # the change in EER on the 40 speakers with a paired interval.
 
-# %%
+# %% mystnb={"image": {"alt": "The change in EER for each ablation. Every interval crosses zero."}}
 ablations = book.table("ablations").set_index("run")
 changes = ablations.drop("ecapa-short")[["change", "change_low", "change_high"]]
 plots.intervals(changes.T.to_dict("list"), "Change in EER (points)")
@@ -395,7 +395,8 @@ assert development[["16-speakers", "no-augmentation", "add-band-centring"]].min(
 # echo and other microphones. The last row subtracts each band's mean from the input, as `ecapa-small` does.
 #
 # Every bar crosses zero, so this test sees none of the changes. That is a result too, and a common one. We also
-# watched each run on 18 development speakers, with pairs of single clips:
+# watched each run on 18 **development speakers**, with pairs of single clips. They are in neither the training set nor the
+# test set, so we may use them to make choices.
 
 # %%
 ablations[["eer", "dev_eer"]].set_axis(["test EER (%)", "development EER (%)"], axis=1)
@@ -429,20 +430,155 @@ ablations[["eer", "dev_eer"]].set_axis(["test EER (%)", "development EER (%)"], 
 # - A margin keeps pulling embeddings toward their speaker after they are already classified.
 # - Our best encoder is the one that heard the most voices, not the newest design.
 # - Test an explanation by removing it.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("06")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. The stem sees 5 frames. Each block chains three layers of 3 frames, with dilations of 2, 3 and 4 in the
-#    three blocks. Leaving SE aside, how many frames can one output frame depend on?
-# 2. Replace attention with an even average: `statistics(frames)`, from `samevoice.networks.layers`. Predict the cosine with the real
-#    embedding, then run it.
-# 3. Why does `ecapa-small` beating `ecapa-short` not prove that distillation works?
+# Do these in <a href="exercises/06_ecapa_tdnn.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. A layer with dilation $d$ adds $2d$ frames. So $5 + 3 \times (4 + 6 + 8) = 59$ frames, about 0.6 s.
-# 2. Use `network.project(network.pooled_norm(statistics(frames)))`. The vector changes, because the last
-#    layer was trained on weighted statistics. That is why an ablation must train again.
-# 3. Several things changed at once, among them the teacher, the width and the length of the run.
+# ```python
+# import numpy as np
+# import torch
+#
+# from samevoice import book, verify
+# from samevoice.encoders import load_encoder, load_network
+# from samevoice.exercises import check
+#
+# encoder = load_encoder("ecapa-small")
+# clips = book.timit("unseen").groupby("speaker").head(6)[:30]  # 5 speakers x 6 clips
+# waves, speakers = book.waves(clips), clips["speaker"].to_numpy()
+# ```
+#
+# </details>
+#
+# ### 06.1 · Five speakers, six clips each
+#
+# *Implement · easy*
+#
+# Embed the clips with `encoder`. Return the mean cosine of two different clips from one speaker, and the mean cosine of clips from two speakers.
+#
+# ```python
+# def mean_cosines(waves, speakers):
+#     """Waves and an array of names -> (same speaker, different speakers)."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# `vectors @ vectors.T` holds every cosine. Its diagonal compares each clip with itself.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def mean_cosines(waves, speakers):
+#     """Waves and an array of names -> (same speaker, different speakers)."""
+#     vectors = encoder.embed(waves)
+#     cosines, same = vectors @ vectors.T, speakers[:, None] == speakers
+#     itself = np.eye(len(waves), dtype=bool)
+#     return cosines[same & ~itself].mean(), cosines[~same].mean()
+# ```
+#
+# The gap between the two means is what a threshold has to work with.
+#
+# </details>
+#
+# ### 06.2 · What reaches the embedding?
+#
+# *Predict, then run · medium*
+#
+# We feed the network one clip's frames in three other ways. Answer `True` if the embedding clearly changes, to a cosine below 0.95 with the original.
+#
+# ```python
+# vector_changes = {
+#     "the clip twice in a row": ...,
+#     "its two halves swapped": ...,
+#     "padded with as much digital silence": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# model, wave = load_network("ecapa-small"), waves[0]
+# changed = {
+#     "the clip twice in a row": np.r_[wave, wave],
+#     "its two halves swapped": np.roll(wave, len(wave) // 2),
+#     "padded with as much digital silence": np.r_[wave, 0 * wave],
+# }
+# with torch.no_grad():
+#     rows = [model.network(model.inputs(x)[None])[0] for x in [wave, *changed.values()]]
+# original, *others = verify.unit_rows(torch.stack(rows).numpy())
+# cosines = dict(zip(changed, (others @ original).tolist(), strict=True))
+# print({name: round(cosine, 2) for name, cosine in cosines.items()})
+# observed = {name: cosine < 0.95 for name, cosine in cosines.items()}
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# Pooling takes a mean and a std over all the frames that it is given.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# vector_changes = {
+#     "the clip twice in a row": False,
+#     "its two halves swapped": False,
+#     "padded with as much digital silence": True,
+# }
+# ```
+#
+# Means ignore repeats and order. But padding adds frames that were never spoken, and shifts each band's mean. That is why the package never pads clips to make a batch.
+#
+# </details>
+#
+# ### 06.3 · Attention over the wrong thing
+#
+# *Find the bug · hard*
+#
+# When all the attention scores are equal, this should give the plain mean and std of the frames. It does not. Mend it.
+#
+# ```python
+# def attentive_pool(frames, attention):
+#     """Two tensors of shape (frames, channels) -> shape (2 * channels,)."""
+#     weights = attention.softmax(dim=1)
+#     mean = (weights * frames).sum(dim=0)
+#     std = (weights * (frames - mean) ** 2).sum(dim=0).sqrt()
+#     return torch.cat([mean, std])
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Over which axis should the weights add up to 1?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def attentive_pool(frames, attention):
+#     """Two tensors of shape (frames, channels) -> shape (2 * channels,)."""
+#     weights = attention.softmax(dim=0)
+#     mean = (weights * frames).sum(dim=0)
+#     std = (weights * (frames - mean) ** 2).sum(dim=0).sqrt()
+#     return torch.cat([mean, std])
+# ```
+#
+# Each channel shares out its attention over time. With the bug, the shapes are all right, but the result grows with the length of the clip.
 #
 # </details>

@@ -58,7 +58,7 @@ pd.crosstab(all_trials["label"], all_trials["same_gender"], margins=True)
 # table, with its interval.
 
 
-# %%
+# %% mystnb={"image": {"alt": "EERs of the three encoders with intervals. GE2E is lowest, ecapa-small is near it, and the handcrafted vector is far higher."}}
 def measure(rows, encoder):
     return verify.eer_ci(rows[encoder], rows["label"], groups=rows["enroll_speaker"])
 
@@ -91,7 +91,7 @@ for _ in range(500):
 # The second pair of lines draws single trials, as if each were independent. Now keep the middle 95 % of
 # each list.
 
-# %%
+# %% mystnb={"image": {"alt": "Three intervals around one EER. Resampling trials gives the shortest, and the package's is the longest."}}
 percent = verify.eer(scores, is_target)[0]
 ranges = {
     "Resampling trials": (percent, *np.percentile(by_trial, [2.5, 97.5])),
@@ -129,7 +129,7 @@ assert 1.5 * trial_width < speaker_width < package_width
 # A speaker who is hard for one encoder is often hard for the other. A **paired bootstrap** gives both
 # encoders the same resampled speakers and looks at the difference, so shared luck cancels.
 
-# %%
+# %% mystnb={"image": {"alt": "Paired differences between the three encoders. All three intervals stay clear of zero, the last one narrowly."}}
 differences = {
     f"{a} minus {b}": verify.eer_difference_ci(
         trials[a], trials[b], is_target, trials["enroll_speaker"]
@@ -155,7 +155,7 @@ assert -1 < high < 0
 # handcrafted vector. GE2E also beats `ecapa-small`, though narrowly. Their own
 # intervals overlapped widely, so comparing those by eye would have missed it.
 
-# %%
+# %% mystnb={"image": {"alt": "DET curves of the three encoders. The handcrafted curve lies furthest from the lower left corner."}}
 plots.det_curves({name: (trials[name], is_target) for name in OFFLINE})
 
 # %% [markdown]
@@ -174,7 +174,7 @@ plots.det_curves({name: (trials[name], is_target) for name in OFFLINE})
 # Put back the trials that pair a woman with a man.
 
 
-# %%
+# %% mystnb={"image": {"alt": "Each encoder's EER on same-gender trials and on all trials. It is lower on all trials."}}
 def compare(parts):
     results = {
         f"{name}, {part}": measure(rows, name)
@@ -202,7 +202,7 @@ assert all(
 # speakers, all the clips come from one chapter. For the rest, no trial clip shares a chapter with the
 # enrolment.
 
-# %%
+# %% mystnb={"image": {"alt": "Each encoder's EER for other-chapter and same-chapter speakers. Same-chapter speakers are easier."}}
 one_chapter = utts.groupby("speaker")["chapter"].nunique() == 1
 shares_session = trials["enroll_speaker"].map(one_chapter)
 print(
@@ -228,7 +228,7 @@ assert all(
 # Suppose we want a larger test, and add the TIMIT voices as extra impostors. We embed them now, with the
 # same encoders.
 
-# %%
+# %% mystnb={"image": {"alt": "Each encoder's EER as TIMIT impostors are added. It rises for the handcrafted vector, falls for GE2E and hardly moves for ecapa-small."}}
 timit = book.timit().assign(role="trial")
 timit_waves = book.waves(timit)
 both, mixed = verify.build_trials(pd.concat([utts, timit]))
@@ -281,6 +281,10 @@ def errors_by(column):
     return pd.DataFrame({"frr": 100 - accepted["target"], "far": accepted["nontarget"]})
 
 
+# %% [markdown]
+# `errors_by` gives both rates, in percent, for any way of grouping the trials. We start with one group per person.
+
+# %% mystnb={"image": {"alt": "False rejects and false accepts for each of 40 speakers. A few speakers have most of the false rejects."}}
 speakers = errors_by("enroll_speaker").sort_values(["frr", "far"], ascending=False)
 plots.errors_by_speaker(speakers)
 print(
@@ -298,7 +302,7 @@ assert (
 # those people the system does not work, whatever its EER says. The lower panel shows whose models let
 # impostors in.
 
-# %%
+# %% mystnb={"image": {"alt": "EERs for women and for men, with wide intervals that overlap."}}
 plots.intervals(
     {
         gender: measure(rows, "ecapa-small")
@@ -322,20 +326,151 @@ assert max(women[1], men[1]) < min(women[2], men[2])
 # - Get intervals by resampling speakers. Compare systems with a paired bootstrap.
 # - Gender, session and corpus can all move the EER without any change in the encoder.
 # - Report errors by group and by speaker as well as the average.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("07")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. Copy every trial ten times. What happens to the two intervals, by trial and by speaker?
-# 2. Remove the two speakers with the most false rejects, and measure again. Why must a paper not do this?
-# 3. You have an hour to record a test. Would you take 10 people for 6 minutes each, or 60 people for one?
+# Do these in <a href="exercises/07_real_evaluation.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. The trial interval shrinks about three times, though we learned nothing new. The speaker interval
-#    does not move.
-# 2. The EER falls a lot. But new users will include such speakers too, so the number no longer predicts
-#    anything.
-# 3. Sixty people, because the interval follows the number of speakers. If you can, record each of them on
-#    two different days.
+# ```python
+# import numpy as np
+#
+# from samevoice import book, verify
+# from samevoice.exercises import check
+#
+# utts, trials = verify.build_trials(book.table("test_utts"))
+# trials = trials.query("same_gender")
+# labels, speakers = verify.is_target(trials["label"]), trials["enroll_speaker"].to_numpy()
+# scores = verify.score_trials(trials, utts, book.embeddings("ge2e"))
+# other_scores = verify.score_trials(trials, utts, book.embeddings("ecapa-small"))
+# ```
+#
+# </details>
+#
+# ### 07.1 · More trials, or more evidence?
+#
+# *Predict, then run · easy*
+#
+# We copy every trial ten times. Does each interval shrink to less than half its width? Answer `True` or `False`.
+#
+# ```python
+# interval_shrinks = {
+#     "resampling trials": ...,
+#     "resampling speakers": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# def width(copies, by_speaker):
+#     rows = np.tile(np.arange(len(scores)), copies)
+#     groups = speakers[rows] if by_speaker else np.arange(len(rows))
+#     _, low, high = verify.eer_ci(scores[rows], labels[rows], groups, n_boot=200)
+#     return high - low
+#
+#
+# observed = {
+#     "resampling trials": width(10, False) < width(1, False) / 2,
+#     "resampling speakers": width(10, True) < width(1, True) / 2,
+# }
+# observed
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# How many speakers are there after the copying?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# interval_shrinks = {
+#     "resampling trials": True,
+#     "resampling speakers": False,
+# }
+# ```
+#
+# Copies teach us nothing, and only the speaker bootstrap knows that. Clips from one person are a milder form of the same thing.
+#
+# </details>
+#
+# ### 07.2 · A bootstrap with no repeats
+#
+# *Find the bug · medium*
+#
+# `drawn` lists 40 speakers, drawn with repeats. This function should give the EER of that resample, but its intervals come out too narrow.
+#
+# ```python
+# def resampled_eer(scores, labels, speakers, drawn):
+#     """Three arrays with one entry a trial, and the drawn speakers -> percent."""
+#     rows = np.isin(speakers, drawn)
+#     return verify.eer(scores[rows], labels[rows])[0]
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# What should happen to a speaker who was drawn three times?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def resampled_eer(scores, labels, speakers, drawn):
+#     """Three arrays with one entry a trial, and the drawn speakers -> percent."""
+#     rows = np.concatenate([np.flatnonzero(speakers == name) for name in drawn])
+#     return verify.eer(scores[rows], labels[rows])[0]
+# ```
+#
+# A speaker who is drawn three times must count three times. The resamples with several copies of a hard speaker are the ones that make the top of the interval.
+#
+# </details>
+#
+# ### 07.3 · A paired bootstrap
+#
+# *Implement · hard*
+#
+# Each row of `draws` is one resample of the speakers. Return the 2.5th and 97.5th percentiles of system A's EER minus system B's.
+#
+# ```python
+# def paired_interval(a, b, labels, speakers, draws):
+#     """Two systems' scores, labels, speakers and resamples -> (low, high), in points."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Subtract inside the loop, so that both systems see the same speakers.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def paired_interval(a, b, labels, speakers, draws):
+#     """Two systems' scores, labels, speakers and resamples -> (low, high), in points."""
+#     eers_a, eers_b = [], []
+#     for drawn in draws:
+#         rows = np.concatenate([np.flatnonzero(speakers == name) for name in drawn])
+#         eers_a.append(verify.eer(a[rows], labels[rows])[0])
+#         eers_b.append(verify.eer(b[rows], labels[rows])[0])
+#     return np.percentile(np.subtract(eers_a, eers_b), [2.5, 97.5])
+# ```
+#
+# A system compared with itself gives exactly zero in every resample. The luck of the draw cancels, which is the point of pairing.
 #
 # </details>

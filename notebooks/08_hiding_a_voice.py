@@ -62,7 +62,7 @@ print("resonances (Hz):", (sharp * 8000 / np.pi).round().astype(int))
 # ([Patino et al., 2021](../book/references.md#privacy)) raises each pole's angle to the power α.
 
 
-# %%
+# %% mystnb={"image": {"alt": "One frame's envelope before and after McAdams. The peaks have slid toward 2.5 kHz."}}
 def move(poles, alpha):
     angles = np.sign(poles.imag) * np.abs(np.angle(poles)) ** alpha
     return np.where(poles.imag == 0, poles, np.abs(poles) * np.exp(1j * angles))
@@ -114,7 +114,8 @@ assert abs(features.median_f0(shifted) / features.median_f0(wave) - 1) < 0.05
 # > instead.
 #
 # This is **k-nearest-neighbour voice conversion (kNN-VC)** ([Baas et al., 2023](../book/references.md#privacy)).
-# The other person is the **target voice**, and the voices we can choose from are the **pool**.
+# The other person is the **target voice**, which has nothing to do with a target trial. The voices that we can choose
+# from are the **pool**.
 #
 # **Step 1: describe what is being said.** A middle layer of wav2vec2 gives similar vectors to the same speech
 # sound, whoever makes it. The model is 380 MB. Without it, we use stored features of the same clips.
@@ -168,6 +169,11 @@ melody = by_frame(vocoder.log_pitch(features.f0_track(wave)), len(hers)).ravel()
 rows[:, vocoder.LOG_F0] = (
     melody - np.median(melody) + np.median(sounds[..., vocoder.LOG_F0])
 )
+
+# %% [markdown]
+# `rows` now describes her sentence in his sounds. The vocoder speaks it.
+
+# %% mystnb={"image": {"alt": "Spectrograms of her sentence and of its conversion. The timing is the same, while the harmonics lie closer together."}}
 converted = vocoder.synthesize(rows)
 
 plots.spectrograms(
@@ -274,19 +280,144 @@ assert likeness[0] > likeness[1:].mean() + 0.03
 # - kNN-VC rebuilds speech from another person's frames, and keeps rhythm and melody.
 # - Recognizing and re-speaking keeps only the words.
 # - Sounding different does not show that a voice is hidden.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("08")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. With α = 0.8, where does a resonance at 1,000 Hz go? Check with the formula.
-# 2. Apply `mcadams` with α = 0.8 and then with α = 1 / 0.8. What do you hear, and what does it mean?
-# 3. Your recordings are in Khmer. Which pool would you choose, and why?
+# Do these in <a href="exercises/08_hiding_a_voice.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. The angle is $\pi / 8 = 0.393$, and $0.393^{0.8} = 0.473$. That is about 1,206 Hz.
-# 2. Much of the voice comes back. A disguise that can be undone protects only while α is unknown, and there are
-#    few values to try.
-# 3. Khmer voices, from people who agreed to it. kNN-VC can only make sounds that the pool contains. Pass a folder
-#    per voice with `--pool`, and a multilingual model with `--feature-model`.
+# ```python
+# import numpy as np
+#
+# from samevoice import anonymizers, book, features
+# from samevoice.encoders import load_encoder
+# from samevoice.exercises import check
+#
+# wave = book.waves(book.timit().query("utt_id == 'fvmh0-sa1'"))[0]
+# ```
+#
+# </details>
+#
+# ### 08.1 · Where does a resonance go?
+#
+# *Implement · easy*
+#
+# McAdams raises a pole's angle to the power α. Return the new frequency of a resonance.
+#
+# ```python
+# def moved_hz(hertz, alpha):
+#     """A frequency below 8,000 Hz -> its new frequency."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# 8,000 Hz is the angle π. Go to an angle, take the power, and come back.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def moved_hz(hertz, alpha):
+#     """A frequency below 8,000 Hz -> its new frequency."""
+#     angle = np.pi * hertz / 8000
+#     return 8000 * angle**alpha / np.pi
+# ```
+#
+# The angle 1, about 2,550 Hz, stays where it is. With α below 1, everything else moves toward it.
+#
+# </details>
+#
+# ### 08.2 · Can the disguise be undone?
+#
+# *Predict, then run · medium*
+#
+# We apply McAdams with α = 0.7, and then again with α = 1 / 0.7. Answer `True` or `False`.
+#
+# ```python
+# after_mcadams = {
+#     "the first pass moves the pitch by over 10 %": ...,
+#     "the second pass brings the score back up": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# once = anonymizers.mcadams(wave, alpha=0.7)
+# twice = anonymizers.mcadams(once, alpha=1 / 0.7)
+# original, *changed = load_encoder("ge2e").embed([wave, once, twice])
+# first, second = (changed @ original).tolist()
+# shift = abs(features.median_f0(once) / features.median_f0(wave) - 1)
+# print(f"scores {first:.2f}, then {second:.2f}; the pitch moved by {shift:.0%}")
+# observed = {
+#     "the first pass moves the pitch by over 10 %": shift > 0.1,
+#     "the second pass brings the score back up": second > first + 0.03,
+# }
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# What is $(\varphi^{\alpha})^{1/\alpha}$? And is the pitch part of the source, or of the filter?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# after_mcadams = {
+#     "the first pass moves the pitch by over 10 %": False,
+#     "the second pass brings the score back up": True,
+# }
+# ```
+#
+# The rule has an inverse, so some of the voice comes back. It protects only while α is unknown, and there are few values to try.
+#
+# </details>
+#
+# ### 08.3 · Conversion that mumbles
+#
+# *Find the bug · hard*
+#
+# This kNN conversion should rebuild each frame from the `k` target frames nearest to it. Its output hardly follows the words: the same few frames are chosen again and again. Mend it.
+#
+# ```python
+# def convert(queries, keys, sounds, k):
+#     """Shapes (N, D), (M, D) and (M, S) -> the mean sound of the matches, (N, S)."""
+#     distances = -2 * queries @ keys.T
+#     nearest = distances.argsort(axis=1)[:, :k]
+#     return sounds[nearest].mean(axis=1)
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Expand the squared distance between a query and a key. Which term is missing?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def convert(queries, keys, sounds, k):
+#     """Shapes (N, D), (M, D) and (M, S) -> the mean sound of the matches, (N, S)."""
+#     distances = (keys**2).sum(axis=1) - 2 * queries @ keys.T
+#     nearest = distances.argsort(axis=1)[:, :k]
+#     return sounds[nearest].mean(axis=1)
+# ```
+#
+# A dot product alone favours the longest keys, whatever the query. The query's own squared length can be left out, because it is the same for every key.
 #
 # </details>

@@ -80,7 +80,7 @@ hidden = dict(zip(utts["utt_id"], encoder.embed(disguised), strict=True))
 # %% [markdown]
 # Each attack is now one call. The last two arguments are the embeddings of the trial clips and of the enrolment.
 
-# %%
+# %% mystnb={"image": {"alt": "EERs against a fixed McAdams disguise. The ignorant attacker's is high, and the lazy attacker's is far lower."}}
 live = {
     "No anonymization": verify.score_trials(trials, utts, original, original),
     "Ignorant attacker": verify.score_trials(trials, utts, hidden, original),
@@ -143,7 +143,7 @@ by_system = board.set_index("system")
 # The first four columns are EERs in percent. **Worst case** is the headline: the attack that came
 # farthest from 50 %. The figure shows the same numbers with their intervals.
 
-# %%
+# %% mystnb={"image": {"alt": "Three attackers' EERs for each system. The semi-informed bar is the shortest; only asr_tts stays near 50 percent."}}
 plots.attack_bars(board)
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
@@ -160,7 +160,7 @@ assert (converted["eer_semi_informed"] < converted["eer_ignorant"]).all()
 # looks useful until the attacker trains. The conversion systems shrink too. Only `asr_tts`, which passes on nothing but
 # the words, stays near the line.
 
-# %%
+# %% mystnb={"image": {"alt": "DET curves under each system's strongest attack. McAdams lies close to the original speech, and asr_tts on the line of guessing."}}
 worst_scores = strongest_scores(study, attacks)
 plots.det_curves(
     {name: (scores, study.is_target) for name, scores in worst_scores.items()}, top=80
@@ -176,7 +176,7 @@ plots.det_curves(
 # > **In short:** Use paired intervals, as for encoders. Several of the conversion systems cannot be told apart.
 
 
-# %%
+# %% mystnb={"image": {"alt": "Each system's EER minus that of plain kNN-VC. McAdams is clearly lower, asr_tts clearly higher, and several intervals cross zero."}}
 def semi_informed(system):
     return study.scores(system, "semi_informed", "ecapa-small+plda")
 
@@ -207,23 +207,15 @@ assert any(low < 0 < high for _, low, high in differences.values())
 #
 # We hold the encoder fixed, so that all the scores share one scale.
 
-# %%
-means = {}
-for system in [
-    "original",
-    "mcadams",
-    "knnvc_same_language",
-    "pseudo_speaker",
-    "asr_tts",
-]:
-    for attacker in ["ignorant", "lazy"][: 1 if system == "original" else 2]:
-        scores = study.scores(system, attacker, "ge2e")
-        means[f"{system}, {attacker}"] = (
-            scores[study.is_target].mean(),
-            scores[~study.is_target].mean(),
-        )
+# %% mystnb={"image": {"alt": "Mean target and non-target scores for each system and attacker. The gap is widest for original speech."}}
+means, is_target = {}, study.is_target
+systems = ["original", "mcadams", "knnvc_same_language", "pseudo_speaker", "asr_tts"]
+for system in systems:
+    for attacker in ["ignorant"] if system == "original" else ["ignorant", "lazy"]:
+        scores = pd.Series(study.scores(system, attacker, "ge2e"))
+        means[f"{system}, {attacker}"] = scores.groupby(is_target).mean()
 
-means = pd.DataFrame(means, index=["target", "nontarget"]).T
+means = pd.DataFrame(means).T.rename(columns={True: "target", False: "nontarget"})
 plots.score_shifts(means)
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
@@ -249,10 +241,9 @@ assert (
 
 # %%
 _, every_trial = verify.build_trials(study.utts)
-one_chapter = every_trial["enroll_speaker"].map(
-    study.utts.groupby("speaker")["chapter"].nunique() == 1
-)
-hard = every_trial["same_gender"]
+chapters = study.utts.groupby("speaker")["chapter"].nunique()
+one_chapter = every_trial["enroll_speaker"].map(chapters == 1)
+hard, labels = every_trial["same_gender"], every_trial["label"]
 parts = {
     "same gender": hard,
     "all trials": slice(None),
@@ -260,18 +251,17 @@ parts = {
     "same chapter": hard & one_chapter,
 }
 
-shortcuts = {}
+# %% [markdown]
+# Each part is a choice of rows. We measure all four for every system.
+
+# %%
+shortcuts = pd.DataFrame(index=study.systems, columns=list(parts), dtype=float)
 for system in study.systems:
-    scores = verify.score_trials(
-        every_trial,
-        study.utts,
-        *study.embeddings(system, "semi_informed", "ecapa-small"),
-    )
-    shortcuts[system] = {
-        name: verify.eer(scores[rows], every_trial["label"][rows])[0]
-        for name, rows in parts.items()
-    }
-shortcuts = pd.DataFrame(shortcuts).T
+    embeddings = study.embeddings(system, "semi_informed", "ecapa-small")
+    scores = verify.score_trials(every_trial, study.utts, *embeddings)
+    for name, rows in parts.items():
+        shortcuts.loc[system, name] = verify.eer(scores[rows], labels[rows])[0]
+
 shortcuts.round(1)
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
@@ -305,7 +295,7 @@ assert (by_system["most_exposed_top1"].drop("asr_tts") >= 50).all()
 # **Utility** is how useful the speech still is. We measure the **word error rate (WER)** of Whisper
 # ([Radford et al., 2023](../book/references.md#privacy)), a recognizer that none of the systems is built on.
 
-# %%
+# %% mystnb={"image": {"alt": "Worst-case EER against word error rate. asr_tts is at the upper left, and McAdams at the lower right."}}
 plots.privacy_against_wer(board)
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
@@ -359,19 +349,133 @@ assert by_system.loc["mcadams", "eer_semi_informed"] > 4.5
 # - An attacker who trains on your anonymizer's output is the least that you should assume.
 # - Report utility, the most exposed speaker, and what the system keeps on purpose.
 # - A high EER is an upper bound on privacy, never a proof.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("09")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. Repeat the live attack with a new α for each clip: `anonymizers.anonymize(system, wave, seed=n)`. Which attacker loses?
-# 2. An anonymizer always picks the pool voice that is *farthest* from the speaker. The ignorant attacker's EER is 70 %.
-#    How private is it?
-# 3. `pseudo_speaker` gives each person one fixed voice. What can an attacker do with two of its clips, and no named clip at all?
+# Do these in <a href="exercises/09_the_attacker.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. The lazy one: its enrolment no longer wears the same disguise as the trial.
-# 2. No more than 30 %. Flipping the scores turns 70 into 30. "Unlike me" is information about me.
-# 3. Tell whether they might be the same person. That keeps a conversation easy to follow, and it lets an attacker collect all
-#    of one person's speech.
+# ```python
+# import numpy as np
+# import soxr
+#
+# from samevoice import anonymizers, book, verify
+# from samevoice.exercises import check
+#
+# utts, trials = verify.build_trials(book.table("test_utts"))
+# trials = trials.query("same_gender")
+# original = book.embeddings("ecapa-small")
+# ```
+#
+# </details>
+#
+# ### 09.1 · The headline figure
+#
+# *Implement · easy*
+#
+# Several attackers each got an EER. Return the protection that is left against the best of them, as an EER from 0 to 50.
+#
+# ```python
+# def worst_case(eers):
+#     """A list of EERs in percent -> one number."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# An attacker with an EER of 70 % can flip the scores.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def worst_case(eers):
+#     """A list of EERs in percent -> one number."""
+#     return min(min(eer, 100 - eer) for eer in eers)
+# ```
+#
+# The speaker meets the best attacker, not the average one. And "unlike me" is information about me.
+#
+# </details>
+#
+# ### 09.2 · A lazy attacker who is too lazy
+#
+# *Find the bug · medium*
+#
+# This code gives the same EER for the ignorant and the lazy attacker, for every system. Mend it.
+#
+# ```python
+# def attack(original, hidden):
+#     """Embeddings by utt_id, before and after -> the EER of each attacker."""
+#     enrolments = {"ignorant": original, "lazy": hidden}
+#     eers = {}
+#     for attacker, enrolment in enrolments.items():
+#         scores = verify.score_trials(trials, utts, hidden, original)
+#         eers[attacker] = verify.eer(scores, trials["label"])[0]
+#     return eers
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# The two attackers differ in what they enrol on.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def attack(original, hidden):
+#     """Embeddings by utt_id, before and after -> the EER of each attacker."""
+#     enrolments = {"ignorant": original, "lazy": hidden}
+#     eers = {}
+#     for attacker, enrolment in enrolments.items():
+#         scores = verify.score_trials(trials, utts, hidden, enrolment)
+#         eers[attacker] = verify.eer(scores, trials["label"])[0]
+#     return eers
+# ```
+#
+# The trial clips are always the anonymized ones. A bug in an attack makes the speakers look safer, and a high EER is the result that everyone hoped for, so nobody looks twice.
+#
+# </details>
+#
+# ### 09.3 · Survive the lazy attacker
+#
+# *Implement · hard*
+#
+# Write an anonymizer that holds the lazy attacker to an EER above 30 % on TIMIT's unseen speakers, with both `ge2e` and `ecapa-small`. Noise would do that, so the spectrogram's movements must also still follow the original's, with a correlation above 0.6. That is a rough stand-in for the words; listen as well.
+#
+# ```python
+# def disguise(wave, rng):
+#     """A wave and a random generator -> a wave, of any length."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# The lazy attacker wins when all clips wear the same disguise. Draw a new one from `rng`, and move the pitch too.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def disguise(wave, rng):
+#     """A wave and a random generator -> a wave, of any length."""
+#     speed, alpha = np.exp(rng.uniform(-0.35, 0.35)), rng.uniform(0.65, 1)
+#     return anonymizers.mcadams(soxr.resample(wave, speed, 1), alpha)
+# ```
+#
+# A random speed moves the pitch and the formants by a new amount in each clip. This passes, and it is still not private: an attacker can try a few speeds, or train on its output.
 #
 # </details>

@@ -194,7 +194,7 @@ assert any("Too few" in finding for finding in result.findings)
 # samevoice evaluate recordings/ --anonymized mine/ --anonymized-train mine_other_people/
 # ```
 #
-# The [commands page](../book/reference/commands.md) has the rest. Our offline encoders learned mostly from English speech,
+# The [commands page](../book/reference/commands.md) has the rest, including `enroll`, `identify` and `diarize`. Our offline encoders learned mostly from English speech,
 # so look at the `original` row first. If they cannot recognize your speakers there, their failure on anonymized speech
 # proves nothing.
 #
@@ -203,17 +203,144 @@ assert any("Too few" in finding for finding in result.findings)
 # - Get consent, and delete what you no longer need.
 # - Test on your own conditions, across days and rooms.
 # - An anonymizer is a function; its worth is its worst case on enough speakers.
-#
+
+# %% [markdown] tags=["generated"]
+# ## Check yourself
+
+# %% jupyter={"source_hidden": true} tags=["generated", "remove-input"]
+from samevoice.widgets import Quiz
+
+Quiz("14")
+
+# %% [markdown] tags=["generated"]
 # ## Exercises
 #
-# 1. Record a third clip in a whisper, or from across the room. How far does your score fall?
-# 2. Make `my_anonymizer` use a fixed speed and a fixed α. Predict which attacker gains.
-# 3. Write an anonymizer that returns pure noise. Where does it land, and which column exposes it?
+# Do these in <a href="exercises/14_your_own_recordings.ipynb">the exercise sheet</a>, which checks your answers.
 #
-# <details><summary>Answers</summary>
+# <details><summary>The sheet's set-up</summary>
 #
-# 1. It depends on you and the room. Note whether it falls below the threshold: that is a false reject.
-# 2. The lazy one. Enrolment and trial clips now wear the same disguise.
-# 3. Its EER is near 50 %, which looks perfect. WER and pitch correlation expose it. Privacy without utility is easy.
+# ```python
+# import numpy as np
+# import pandas as pd
+#
+# from samevoice import book, features, verify
+# from samevoice.encoders import load_encoder
+# from samevoice.exercises import check
+#
+# clips = book.timit("unseen")
+# waves = book.waves(clips)
+# ```
+#
+# </details>
+#
+# ### 14.1 · Was the microphone too loud?
+#
+# *Implement · easy*
+#
+# A recorder cannot store values beyond −1 and 1, so it flattens them. This is called clipping. Return the share of samples that are at 0.99 or beyond, in either direction. Then try it on a recording of your own.
+#
+# ```python
+# def clipped_share(wave):
+#     """A wave -> a number from 0 to 1."""
+#     raise NotImplementedError
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# The mean of an array of booleans is a share.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def clipped_share(wave):
+#     """A wave -> a number from 0 to 1."""
+#     return np.mean(np.abs(wave) >= 0.99)
+# ```
+#
+# Turning the clip down afterwards does not undo clipping. If more than a few samples are flat, lower the gain and record again.
+#
+# </details>
+#
+# ### 14.2 · The perfect anonymizer
+#
+# *Predict, then run · medium*
+#
+# An anonymizer replaces every clip with fresh noise. Answer `True` or `False`.
+#
+# ```python
+# pure_noise = {
+#     "the attacker's EER is above 35 %": ...,
+#     "the spectrogram still follows the original": ...,
+# }
+# ```
+#
+# <details><summary>Then run</summary>
+#
+# ```python
+# rng = np.random.default_rng(0)
+# noises = [rng.normal(0, 0.1, len(wave)) for wave in waves]
+# pairs = verify.all_pairs(clips, load_encoder("ge2e").embed(noises)).query("same_gender")
+# eer = verify.eer(pairs["score"], pairs["label"])[0]
+# before, after = (features.logmel(x[0]).mean(axis=1) for x in (waves, noises))
+# following = float(np.corrcoef(before, after)[0, 1])
+# print(f"EER {eer:.0f} %, correlation {following:.2f}")
+# observed = {
+#     "the attacker's EER is above 35 %": eer > 35,
+#     "the spectrogram still follows the original": following > 0.5,
+# }
+# ```
+#
+# </details>
+#
+# <details><summary>Hint</summary>
+#
+# What does each measure look at?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# pure_noise = {
+#     "the attacker's EER is above 35 %": True,
+#     "the spectrogram still follows the original": False,
+# }
+# ```
+#
+# Noise tops any leaderboard that reports only the EER. That is why `evaluate` puts utility beside it.
+#
+# </details>
+#
+# ### 14.3 · A test that recognizes the room
+#
+# *Find the bug · hard*
+#
+# You recorded each friend on several days. Each should enrol on all the clips of their own first day, and be tested on the other days. With this code some friends are never enrolled. Mend it, without letting a day serve on both sides.
+#
+# ```python
+# def choose_enrolment(table):
+#     """A table of speaker and day -> True for each row that enrols."""
+#     first_day = table["day"].min()
+#     return table["day"] == first_day
+# ```
+#
+# <details><summary>Hint</summary>
+#
+# Whose first day does it use?
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def choose_enrolment(table):
+#     """A table of speaker and day -> True for each row that enrols."""
+#     first_day = table.groupby("speaker")["day"].transform("min")
+#     return table["day"] == first_day
+# ```
+#
+# Splitting by day keeps the room and the microphone position out of the target trials. Taking each person's first few clips would not.
 #
 # </details>

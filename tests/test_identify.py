@@ -211,8 +211,10 @@ def test_the_default_on_unseen_speakers(encoders):
         book.embeddings("ge2e"),
     )
     named, accepted = rates(utts, verify.unit_rows([emb[u] for u in utts["utt_id"]]), conditions)
+    print(f"LibriSpeech: {named:.1%} named, {accepted:.1%} of strangers")
     assert named == pytest.approx(0.76, abs=0.02)  # as documented; the aim is 0.8
     assert accepted <= 0.05
     unseen = book.timit("unseen")
     named, accepted = rates(unseen, encoder.embed(book.waves(unseen)), conditions)
+    print(f"TIMIT: {named:.1%} named, {accepted:.1%} of strangers")
     assert named >= 0.4 and accepted <= 0.1

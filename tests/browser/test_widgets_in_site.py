@@ -5,8 +5,9 @@ import pytest
 import torch
 from playwright.sync_api import expect
 
-from samevoice import audio, book, privacy, verify
+from samevoice import audio, book, diarize, privacy, verify
 from samevoice.encoders import load_network
+from samevoice.exercises.sources import load_chapter
 from samevoice.networks.losses import AAMSoftmax
 
 pytestmark = pytest.mark.browser
@@ -194,3 +195,49 @@ def test_the_report_works_offline(visit, cli, corpus, tmp_path):
     explorer = visit((tmp_path / "out" / "report.html").as_uri()).locator("[data-widget=threshold]")
     explorer.get_by_role("combobox", name="System").select_option("mcadams")
     assert number(explorer, "EER") == pytest.approx(rows[1]["eer_ignorant"], abs=0.006)
+
+
+def test_condition_explorer(widget):
+    explorer, (_, labels) = (
+        widget("11", "conditions"),
+        scored(book.table("test_utts"), book.embeddings("ge2e")),
+    )
+    thresholds = book.table("condition_thresholds").query(
+        "encoder == 'ge2e' and condition == 'clean'"
+    )
+    explorer.get_by_role("combobox", name="Condition").select_option("telephone")
+    slider(explorer, "Severity").press("End")
+    for shown, enrolment in {"Clean": "clean", "In the same condition": "matched"}.items():
+        explorer.get_by_role("combobox", name="Enrolment").select_option(shown)
+        scores = book.condition_scores()["ge2e", "telephone", "mobile", enrolment]
+        far, frr = verify.error_rates(scores, labels, thresholds["threshold"].iloc[0])
+        assert number(explorer, "False accepts") == pytest.approx(100 * far, abs=0.01)
+        assert number(explorer, "False rejects") == pytest.approx(100 * frr, abs=0.01)
+    press(explorer, "Listen")
+    wait_for_sound(explorer)
+
+
+def test_diarization_explorer(widget):
+    explorer = widget("13", "timeline")
+    expect(explorer.locator('[data-readout="Speakers found"]')).to_have_text("4")
+    wave, reference = diarize.stage_conversation(book.timit("unseen"), n_speakers=4, seconds=60)
+    analysis = diarize.analyse(wave)
+    for threshold in (0.85, 1.23, 2.5):
+        slider(explorer, "Threshold").fill(str(threshold))
+        found = analysis.turns(analysis.labels(threshold=threshold))
+        assert number(explorer, "Speakers found") == found["speaker"].nunique()
+        assert number(explorer, "DER") == pytest.approx(
+            diarize.der(reference, found)["der"], abs=0.1
+        )
+    slider(explorer, "Time").fill("30")
+    press(explorer, "Play")
+    sound = explorer.locator("audio").element_handle()
+    explorer.page.wait_for_function("sound => sound.currentTime > 30.2", arg=sound)
+
+
+def test_a_quiz_answers_at_once(widget):
+    quiz, question = widget("04", "quiz"), load_chapter("04").questions[0]
+    for (answer, reason), mark in [(question["wrong"][0], "✗"), (question["right"], "✓")]:
+        press(quiz, answer)
+        expect(quiz.get_by_role("status").first).to_contain_text(mark)
+        expect(quiz.get_by_role("status").first).to_contain_text(reason)

@@ -32,7 +32,9 @@ def timelines(versions: Mapping[str, pd.DataFrame]) -> None:
 def similarity_in_time(vectors: ArrayLike, times: ArrayLike) -> None:
     """The cosine of every pair of windows, in the order that they were spoken."""
     _, axes = plt.subplots(figsize=(5.4, 4.3))
-    mesh = axes.pcolormesh(times, times, np.inner(vectors, vectors), shading="nearest")
-    plt.colorbar(mesh, label="Cosine")
+    cosines = np.inner(vectors, vectors)
+    low, high = np.quantile(cosines, [0.3, 0.95])
+    mesh = axes.pcolormesh(times, times, cosines, shading="nearest", vmin=low, vmax=high)
+    plt.colorbar(mesh, label="Cosine", extend="both")
     axes.set(xlabel="Time (s)", ylabel="Time (s)", aspect=1)
     axes.invert_yaxis()

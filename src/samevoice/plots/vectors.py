@@ -75,7 +75,7 @@ def curves(table: pd.DataFrame, xlabel: str, ylabel: str, *, log: bool = False) 
         axes.minorticks_off()
     axes.set(xlabel=xlabel, ylabel=ylabel)
     if len(table.columns) > 1:
-        axes.legend(handlelength=3)
+        axes.figure.legend(loc="outside upper center", ncols=3, handlelength=3)
     axes.grid()
 
 

@@ -5,6 +5,7 @@ from samevoice.widgets.conditions import ConditionExplorer
 from samevoice.widgets.listening import ListeningTest
 from samevoice.widgets.network import AttentionViewer, MarginExplorer
 from samevoice.widgets.poles import McAdamsExplorer
+from samevoice.widgets.quiz import Quiz
 from samevoice.widgets.recorder import Recorder
 from samevoice.widgets.similarity import SimilarityMap
 from samevoice.widgets.threshold import ThresholdExplorer
@@ -18,6 +19,7 @@ __all__ = [
     "ListeningTest",
     "MarginExplorer",
     "McAdamsExplorer",
+    "Quiz",
     "Recorder",
     "SimilarityMap",
     "ThresholdExplorer",

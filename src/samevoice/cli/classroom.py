@@ -1,0 +1,36 @@
+"""The command for teachers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from samevoice.errors import InputError
+
+
+def grade(
+    folder: Annotated[Path, typer.Argument(help="Handed-in .ipynb sheets, at any depth.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The CSV file of marks to write.")
+    ] = Path("marks.csv"),
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds that one sheet may take.")] = 120,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the CSV file.")] = False,
+) -> None:
+    """Mark exercise sheets. This EXECUTES the students' code, with your rights.
+
+    Example: samevoice grade handed-in/ -o marks.csv
+    """
+    from samevoice.exercises.grading import grade_sheets, marks_table
+    from samevoice.tables import write_table
+
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"{output}: the output's name must end in .csv")
+    if output.exists() and output.stat().st_size and not overwrite:
+        raise InputError(f"{output} exists, and may hold your own edits; pass --overwrite or -o")
+    rows = []
+    for row in grade_sheets(folder, timeout):
+        rows.append(row)
+        write_table(output, marks_table(rows))  # a stopped run keeps what it has marked
+        problem = f" ({row['problem']})" if row["problem"] else ""
+        typer.echo(f"{row['sheet']}: {row['passed']} of {row.get('out_of', '?')}{problem}")
+    typer.echo(f"Wrote {output}")
