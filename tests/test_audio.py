@@ -106,3 +106,12 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, speech):
         audio.save(tmp_path / "a.flac", speech * np.nan)
     np.testing.assert_array_equal(audio.load(tmp_path / "a.flac"), speech)
     assert [path.name for path in tmp_path.iterdir()] == ["a.flac"]
+
+
+def test_a_tag_that_is_not_utf8_is_no_obstacle(tmp_path, speech):
+    with soundfile.SoundFile(tmp_path / "tagged.wav", "w", 16_000, 1) as file:
+        file.title = "cafX"
+        file.write(speech)
+    tagged = (tmp_path / "tagged.wav").read_bytes().replace(b"cafX", "café".encode("latin-1"))
+    (tmp_path / "tagged.wav").write_bytes(tagged)
+    np.testing.assert_allclose(audio.load(tmp_path / "tagged.wav"), speech, atol=1e-4)

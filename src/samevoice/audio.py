@@ -51,7 +51,7 @@ def holds_audio(path: PathLike) -> bool:
 def _open(path: PathLike) -> Iterator[av.container.InputContainer]:
     with (
         Path(path).open("rb") as file,
-        av.open(file, "r", options=_ONLY_THIS_FILE, metadata_errors="ignore") as source,
+        av.open(file, "r", options=_ONLY_THIS_FILE) as source,
     ):
         yield source
 
@@ -87,7 +87,7 @@ def _check_whole(path: Path, source: av.container.InputContainer, seconds: float
         # A recorder that writes to a pipe cannot know the size, and puts a huge one.
         promised = seconds * size / path.stat().st_size if size < 0x7FFF0000 else 0
     elif kind == "nistsphere" and (count := re.search(rb"sample_count -i (\d+)", header)):
-        promised = int(count[1]) / stream.rate
+        promised = int(count[1]) / stream.cctx.rate
     elif kind == "aac" or (kind == "mp3" and not stream.start_time):
         promised = 0  # these state no length, and the decoder only guessed one
     if seconds < 0.98 * promised - 0.15:
