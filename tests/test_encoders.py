@@ -8,8 +8,9 @@ import pytest
 from samevoice import audio, book, librispeech, verify
 from samevoice.encoders import OFFLINE, embed_files, load_encoder
 from samevoice.encoders.thresholds import THRESHOLDS_FILE
-from samevoice.errors import InputError
+from samevoice.errors import InputError, ModelUnavailableError
 from samevoice.files import WEIGHTS
+from samevoice.graphs import Graph
 from samevoice.jobs import BadClipsError
 
 
@@ -81,6 +82,31 @@ def test_ge2e_agrees_with_resemblyzer(encoders, waves):
     for wave, ours in zip(waves[::8], encoders("ge2e").embed(waves[::8]), strict=True):
         prepared = resemblyzer.preprocess_wav(audio.set_level(wave))
         assert theirs.embed_utterance(prepared) @ ours > 0.999
+
+
+def test_the_graph_of_ecapa_small_is_its_torch_network(encoders, waves, monkeypatch):
+    monkeypatch.setenv("SAMEVOICE_FLOAT32", "1")
+    graph, network = encoders("ecapa-small"), load_encoder(WEIGHTS / "ecapa-small")
+    batch = [waves[0][8000:16_000], waves[1], np.concatenate(waves[:10])]
+    np.testing.assert_allclose(graph.embed(batch), network.embed(batch), atol=1e-4)
+    assert (graph.fingerprint, graph.n_weights) == (network.fingerprint, network.n_weights)
+
+
+def test_a_graph_refuses_other_weights(tmp_path):
+    stored = bytearray((WEIGHTS / "ecapa-small" / "model.safetensors").read_bytes())
+    stored[-1] ^= 1
+    (tmp_path / "model.safetensors").write_bytes(stored)
+    with pytest.raises(ModelUnavailableError, match="changed or is damaged"):
+        Graph(tmp_path / "model.safetensors")
+
+
+def test_offline_encoders_and_diarization_load_no_torch(fresh_python):
+    assert fresh_python(
+        "import sys; from samevoice import book, diarize, encoders\n"
+        "for name in encoders.OFFLINE:\n"
+        "    diarize.diarize(book.waves(book.timit()[:1])[0], encoders.load_encoder(name))\n"
+        "print('torch' in sys.modules)"
+    ) == "False\n"
 
 
 def test_shipped_results_come_from_the_shipped_weights(encoder):

@@ -1,18 +1,12 @@
-"""Getting the most from the processor at hand."""
+"""Getting the most from torch on the processor at hand."""
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from typing import TypeVar
 
 import torch
-from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-_LIBRARIES = ThreadpoolController()
+from samevoice import cores
+from samevoice.cores import Item, Result
 
 
 def best_device() -> torch.device:
@@ -39,22 +33,12 @@ def count_weights(network: torch.nn.Module) -> int:
     return sum(weight.numel() for weight in network.parameters())
 
 
-def one_blas_thread() -> AbstractContextManager:
-    """A context in which NumPy's idle threads do not spin on the cores that torch needs."""
-    return _LIBRARIES.limit(limits=1, user_api="blas")
-
-
 def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Give each core its own items. For clips this beats sharing every layer between cores."""
-    cores = torch.get_num_threads()
-    with one_blas_thread():
-        if cores == 1 or len(items) < 2:
-            return [function(item) for item in items]
-        workers = min(cores, len(items), 8)
-        try:
-            with ThreadPoolExecutor(
-                workers, "", torch.set_num_threads, (cores // workers,)
-            ) as pool:
-                return list(pool.map(function, items))
-        finally:
-            torch.set_num_threads(cores)
+    """`cores.map_on_cores`, with torch's threads divided among the workers."""
+    threads = torch.get_num_threads()
+    try:
+        return cores.map_on_cores(
+            function, items, n_cores=threads, set_threads=torch.set_num_threads
+        )
+    finally:
+        torch.set_num_threads(threads)

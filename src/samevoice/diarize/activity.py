@@ -1,19 +1,18 @@
 """Voice activity: where anyone speaks, by Silero's network."""
 
-import warnings
 from functools import cache
 from typing import Any
 
 import numpy as np
-import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from samevoice import audio, compute
-from samevoice._imports import import_onnx_runtime
+from samevoice import audio, cores, graphs
 
 FRAME = 512
 FRAME_SECONDS = FRAME / audio.SAMPLE_RATE
 
+_CONTEXT = 64  # samples before a frame that the network also reads
 _BLOCK = 2000 * FRAME  # about a minute for one core, and the only audio that is copied
 _LEVEL = 10 ** (-38 / 20)  # any louder, and voices from across the room count as speech
 _STARTS_AT, _LASTS_UNTIL = 0.5, 0.3
@@ -22,13 +21,9 @@ _SHORTEST_PAUSE_SECONDS = 0.3
 
 @cache
 def _silero() -> Any:
-    import_onnx_runtime()
-    threads = torch.get_num_threads()
-    import silero_vad
-
-    torch.set_num_threads(threads)  # the import leaves torch with one thread
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        return silero_vad.load_silero_vad(sequence=True)
+    """Opened directly, because the package's own loader imports torch."""
+    file = graphs.packaged_file("silero-vad", "silero_vad/data/silero_vad_16k_sequence.onnx")
+    return graphs.open_session(file)
 
 
 def speech_probabilities(wave: np.ndarray) -> np.ndarray:
@@ -40,9 +35,12 @@ def speech_probabilities(wave: np.ndarray) -> np.ndarray:
     network, gain = _silero(), float(_LEVEL / np.sqrt(power))
 
     def listen(block: np.ndarray) -> np.ndarray:
-        return network.audio_forward((block - block.mean()) * gain)
+        padded = np.pad((block - block.mean()) * gain, (_CONTEXT, -len(block) % FRAME))
+        frames = sliding_window_view(padded, _CONTEXT + FRAME)[::FRAME]
+        state = np.zeros((1, 1, 128), dtype=np.float32)
+        return network.run(["speech_probs"], {"input": frames, "h": state, "c": state})[0].ravel()
 
-    return np.concatenate(compute.map_on_cores(listen, blocks))
+    return np.concatenate(cores.map_on_cores(listen, blocks))
 
 
 def speech_frames(probabilities: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from samevoice.encoders.base import Encoder
 from samevoice.encoders.corpus import embed_files
 from samevoice.errors import InputError, ModelUnavailableError
-from samevoice.files import WEIGHTS, PathLike
+from samevoice.files import PathLike
 
 if TYPE_CHECKING:
     from samevoice.networks.model import Model
@@ -19,12 +19,12 @@ OFFLINE = ("handcrafted", "ge2e", "ecapa-small")
 DEFAULT = "ecapa-voxceleb"
 BEST_OFFLINE = "ge2e"
 
-# Imported only when asked for, so that torch loads only for the encoders that need it.
+# Imported only when asked for, so that each encoder loads only the libraries that it needs.
 _CLASSES = {
     "handcrafted": "samevoice.encoders.handcrafted:Handcrafted",
     "ge2e": "samevoice.encoders.ge2e:GE2E",
+    "ecapa-small": "samevoice.encoders.ecapa_small:EcapaSmall",
 }
-_SHIPPED = {"ecapa-small": WEIGHTS / "ecapa-small"}
 _SPEECHBRAIN_FILES = ("hyperparams.yaml", "embedding_model.ckpt")
 _ON_THE_HUB = {
     "ecapa-voxceleb": ("speechbrain/spkrec-ecapa-voxceleb", _SPEECHBRAIN_FILES),
@@ -34,7 +34,7 @@ _ON_THE_HUB = {
         ("config.json", "preprocessor_config.json", "pytorch_model.bin"),
     ),
 }
-NAMES = (*_CLASSES, *_SHIPPED, *_ON_THE_HUB)
+NAMES = (*_CLASSES, *_ON_THE_HUB)
 
 
 def load_encoder(name_or_folder: PathLike) -> Encoder:
@@ -43,9 +43,7 @@ def load_encoder(name_or_folder: PathLike) -> Encoder:
     known = name.lower() if isinstance(name_or_folder, str) else None
     if known in _CLASSES:
         return pkgutil.resolve_name(_CLASSES[known])()
-    if known in _SHIPPED:
-        name, folder = known, _SHIPPED[known]
-    elif known in _ON_THE_HUB:
+    if known in _ON_THE_HUB:
         from samevoice import hub
 
         name, folder = known, hub.fetch(*_ON_THE_HUB[known])
@@ -58,12 +56,10 @@ def load_encoder(name_or_folder: PathLike) -> Encoder:
 
 def load_network(name_or_folder: PathLike) -> "Model":
     """The network behind an encoder, to fine-tune, export or look inside."""
-    from samevoice.encoders.neural import NeuralEncoder
-
     encoder = load_encoder(name_or_folder)
-    if not isinstance(encoder, NeuralEncoder) or encoder.model.architecture == "ssl-head":
+    if (model := getattr(encoder, "model", None)) is None or model.architecture == "ssl-head":
         raise InputError(f"{encoder.name} is not one of our log-mel networks; try ecapa-small")
-    return encoder.model
+    return model
 
 
 def default_encoder() -> Encoder:

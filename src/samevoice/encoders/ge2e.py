@@ -1,27 +1,27 @@
 """GE2E (Wan et al., 2018): a three-layer LSTM, with the weights that Resemblyzer ships."""
 
-from functools import cached_property
-from importlib.metadata import distribution
 from pathlib import Path
 
-import librosa
 import numpy as np
-import torch
 from scipy.ndimage import binary_dilation
-from torch import Tensor, nn
 
-from samevoice import compute, features
+from samevoice import cores, features
 from samevoice._imports import import_quietly
 from samevoice.audio import MIN_SECONDS, SAMPLE_RATE
 from samevoice.encoders.base import PieceEncoder
-from samevoice.hashes import hash_of
+from samevoice.graphs import GRAPHS, Graph, packaged_file
 
+FILTERS_FILE = GRAPHS / "ge2e_filters.npy"
 WINDOW_FRAMES = 160
 
 _WINDOW_STEP = 77
-_WINDOWS_AT_ONCE = 64
+_WINDOWS_AT_ONCE = 32
 _VAD_BLOCK = 480
 _HANN = np.hanning(features.WINDOW + 1)[:-1].astype(np.float32)
+
+
+def weights_file() -> Path:
+    return packaged_file("resemblyzer", "resemblyzer/pretrained.pt")
 
 
 class GE2E(PieceEncoder):
@@ -31,34 +31,28 @@ class GE2E(PieceEncoder):
     size = 256
 
     def __init__(self) -> None:
-        self._file = Path(str(distribution("resemblyzer").locate_file("resemblyzer/pretrained.pt")))
-        state = torch.load(self._file, map_location="cpu", weights_only=True)["model_state"]
-        self.network = nn.ModuleDict(
-            {"lstm": nn.LSTM(40, 256, 3, batch_first=True), "linear": nn.Linear(256, self.size)}
-        )
-        self.network.load_state_dict({key: state[key] for key in self.network.state_dict()})
-        self.network.eval().requires_grad_(False)
-        self.n_weights = compute.count_weights(self.network)
-        self.filters = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=features.WINDOW, n_mels=40).T
+        self._graph = Graph(weights_file())
+        self.n_weights = self._graph.n_weights
+        self.filters = np.load(FILTERS_FILE)
         self._detector = import_quietly("webrtcvad").Vad
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
-        return hash_of(self._file.read_bytes())
+        return self._graph.fingerprint
 
-    def embed_windows(self, windows: np.ndarray) -> Tensor:
+    def embed_windows(self, windows: np.ndarray) -> np.ndarray:
         """Unit vectors (N, 256) for windows (N, frames, 40) of power through `filters`."""
-        with torch.no_grad(), compute.fast_precision(torch.device("cpu")):
-            _, (hidden, _) = self.network["lstm"](torch.from_numpy(windows))
-        return nn.functional.normalize(self.network["linear"](hidden[-1].float()).relu())
+        n_cores = cores.count()
+        n_batches = n_cores * -(-len(windows) // (n_cores * _WINDOWS_AT_ONCE))
+        batches = np.array_split(windows, min(n_batches, len(windows)))
+        return np.concatenate(cores.map_on_cores(self._graph, batches))
 
     def embed_pieces(self, pieces: list[np.ndarray]) -> np.ndarray:
-        per_piece = compute.map_on_cores(self._windows, pieces)
+        per_piece = cores.map_on_cores(self._windows, pieces)
         # Windows all have one length, so those of different clips share a batch with no padding.
-        windows = np.concatenate(per_piece)
-        batches = np.array_split(windows, -(-len(windows) // _WINDOWS_AT_ONCE))
-        vectors = torch.cat(compute.map_on_cores(self.embed_windows, batches))
-        return np.stack([rows.mean(dim=0) for rows in vectors.split([*map(len, per_piece)])])
+        vectors = self.embed_windows(np.concatenate(per_piece))
+        ends = np.cumsum([*map(len, per_piece)])
+        return np.stack([rows.mean(axis=0) for rows in np.split(vectors, ends[:-1])])
 
     def _windows(self, wave: np.ndarray) -> np.ndarray:
         speech = self._without_pauses(wave)

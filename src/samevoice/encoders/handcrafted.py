@@ -2,11 +2,10 @@
 
 import json
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from samevoice import features
+from samevoice import cores, features
 from samevoice.encoders.base import PieceEncoder
 from samevoice.files import WEIGHTS
 from samevoice.hashes import hash_of
@@ -41,6 +40,5 @@ class Handcrafted(PieceEncoder):
         return hash_of(self.mean, self.std)
 
     def embed_pieces(self, pieces: list[np.ndarray]) -> np.ndarray:
-        in_threads = joblib.Parallel(n_jobs=-1 if len(pieces) > 1 else 1, prefer="threads")
-        described = np.array(in_threads(joblib.delayed(describe)(piece) for piece in pieces))
+        described = np.array(cores.map_on_cores(describe, pieces))
         return np.nan_to_num((described - self.mean) / self.std)

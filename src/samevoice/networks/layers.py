@@ -25,7 +25,7 @@ class TDNN(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self.with_neighbours(x)
         rows = self.norm(self.linear(x.flatten(0, 1)).relu_())
-        return rows.unflatten(0, x.shape[:2])
+        return rows.view(x.shape[0], x.shape[1], -1)
 
 
 def statistics(x: Tensor, weights: Tensor | None = None) -> Tensor:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from samevoice import audio, compute
+from samevoice import audio, compute, cores
 from samevoice.encoders.neural import NeuralEncoder, weights_hash
 from samevoice.errors import InputError
 from samevoice.files import PathLike, atomic_path
@@ -114,7 +114,7 @@ class _Run:
         checks = {steps * part // _VALIDATIONS for part in range(1, _VALIDATIONS)}
         remaining = range(len(self.losses), steps)
         bar = tqdm(remaining, "Training", steps, initial=len(self.losses), disable=not progress)
-        with compute.one_blas_thread():
+        with cores.one_blas_thread():
             for step in bar:
                 self.losses.append(self._step(step))
                 if step + 1 in checks:
