@@ -101,12 +101,15 @@ def test_a_graph_refuses_other_weights(tmp_path):
 
 
 def test_offline_encoders_and_diarization_load_no_torch(fresh_python):
-    assert fresh_python(
-        "import sys; from samevoice import book, diarize, encoders\n"
-        "for name in encoders.OFFLINE:\n"
-        "    diarize.diarize(book.waves(book.timit()[:1])[0], encoders.load_encoder(name))\n"
-        "print('torch' in sys.modules)"
-    ) == "False\n"
+    assert (
+        fresh_python(
+            "import sys; from samevoice import book, diarize, encoders\n"
+            "for name in encoders.OFFLINE:\n"
+            "    diarize.diarize(book.waves(book.timit()[:1])[0], encoders.load_encoder(name))\n"
+            "print('torch' in sys.modules)"
+        )
+        == "False\n"
+    )
 
 
 def test_shipped_results_come_from_the_shipped_weights(encoder):

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_curve
 
 from samevoice import verify
 from samevoice.errors import InputError
+from samevoice.verify.metrics import SortedScores
 
 
 def random_lists():
@@ -132,3 +133,22 @@ def test_real_voxceleb_scores(corpora):
 
 def test_verify_never_imports_torch(fresh_python):
     assert fresh_python("import sys, samevoice.verify; print('torch' in sys.modules)") == "False\n"
+
+
+@pytest.mark.parametrize("share", [0.002, 0.1, 0.5, 0.98])
+@pytest.mark.parametrize("gap", [-1, 0, 2, 3.3, 12])
+@pytest.mark.parametrize("kind", ["plain", "tied", "misleading"])
+def test_a_long_list_gives_what_a_full_sort_gives(share, gap, kind):
+    rng = np.random.default_rng(0)
+    labels = rng.random(62_000) < share
+    scores = rng.normal(gap * labels)
+    if kind == "tied":
+        scores = scores.round()
+    if kind == "misleading":  # the rows that give the first guess are unlike the rest
+        scores[::31] += 3 * labels[::31] - 2
+    everything = SortedScores.of(scores, labels)
+    assert verify.eer(scores, labels) == everything.eer()
+    for p_tar in (0.001, 0.05, 0.5, 0.9):
+        far, frr = verify.det_curve(scores, labels)
+        lowest = (p_tar * frr + (1 - p_tar) * far).min() / min(p_tar, 1 - p_tar)
+        assert verify.min_dcf(scores, labels, p_tar) == pytest.approx(lowest, abs=1e-12)

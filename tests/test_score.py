@@ -3,6 +3,7 @@ import pytest
 
 from samevoice import book, verify
 from samevoice.embeddings import save_embeddings
+from samevoice.verify import lists
 
 RNG = np.random.default_rng(0)
 ROWS = [
@@ -139,6 +140,11 @@ def test_real_voxceleb_lists_without_torch(corpora, fresh_python):
     ]
     shown = fresh_python(
         f"import sys; from samevoice.cli import app; app({arguments}, standalone_mode=False)\n"
-        "assert 'torch' not in sys.modules"
+        "assert not {'torch', 'pandas'} & set(sys.modules)"
     )
     assert "EER 3.31 %" in shown and "minDCF 0.2221" in shown
+
+
+def test_rows_that_share_a_hash_still_get_their_own_scores(score, monkeypatch):
+    monkeypatch.setattr(lists, "_hashes", lambda table: table["trial_utt"].hash())
+    assert score(KALDI_TRIALS, KALDI_SCORES).json["eer"] == EXPECTED

@@ -8,9 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from samevoice.audio import holds_audio
+from samevoice.cells import read_text
 from samevoice.errors import InputError, name_some
 from samevoice.files import PathLike
-from samevoice.tables import read_genders, read_table, read_text
+from samevoice.tables import read_genders, read_table
 
 AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac"}
 AUDIO_SUFFIXES |= {".webm", ".sph", ".aif", ".aiff", ".caf", ".wma", ".amr", ".3gp", ".g722"}

@@ -2,11 +2,14 @@
 
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from samevoice.files import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def hash_of(*parts: bytes | np.ndarray) -> str:
@@ -26,7 +29,7 @@ def file_hash(path: PathLike) -> str | None:
         return None  # reading it as audio will fail too, and say why
 
 
-def corpus_hash(clips: pd.DataFrame) -> str:
+def corpus_hash(clips: "pd.DataFrame") -> str:
     """Changes with any clip's id, speaker, gender, session or bytes, but not with where it lies."""
     described = clips.filter(["utt_id", "speaker", "gender", "session"]).to_numpy().tolist()
     return hash_of(repr((described, [file_hash(path) for path in clips["path"]])).encode())

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 
 from samevoice.backends.scatter import as_rows
 from samevoice.errors import InputError
-from samevoice.verify.trials import Embeddings, TrialVectors, unit_rows
+from samevoice.vectors import unit_rows
+from samevoice.verify.trials import Embeddings, TrialVectors
 
 _CELLS_AT_ONCE = 4_000_000
 

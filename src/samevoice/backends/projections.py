@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from samevoice.backends.scatter import Scatter, as_rows
 from samevoice.errors import InputError
-from samevoice.verify.trials import Embeddings, lookup, unit_rows
+from samevoice.vectors import unit_rows
+from samevoice.verify.trials import Embeddings, lookup
 
 
 @dataclass(frozen=True, eq=False)

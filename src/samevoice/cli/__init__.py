@@ -1,6 +1,9 @@
 """The ``samevoice`` command. Each command imports what it needs, so ``--help`` is quick."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
 
 import typer
@@ -43,6 +46,10 @@ _EXIT_CODES = {InputError: 2, ModelUnavailableError: 3, OSError: 4}
 
 def main() -> None:
     """Run the command line, turning the errors a user can fix into one message."""
+    # Libraries make many objects and little garbage. Searching them takes a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads soon stop spinning
     notes = logging.getLogger("samevoice")
     notes.handlers = [logging.StreamHandler()]
     notes.propagate = False

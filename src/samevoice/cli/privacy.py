@@ -146,7 +146,7 @@ def evaluate(
     from samevoice.corpora import read_corpus
     from samevoice.privacy import evaluate as pipeline
     from samevoice.report import write_report
-    from samevoice.verify.lists import read_trials
+    from samevoice.verify.listed_trials import read_trials
 
     folders = {folder.resolve().name: folder for folder in anonymized or []}
     if len(folders) < len(anonymized or []):

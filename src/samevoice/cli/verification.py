@@ -1,6 +1,8 @@
 """Commands that embed and compare voices."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -97,18 +99,25 @@ def score(
 
     if (scores is None) == (embeddings is None):
         raise InputError("give either --scores or --embeddings")
-    table, named = lists.read_trials(trials), {}
+    named = {}
     if scores is not None:
-        values = lists.join_scores(table, scores)
+        with ThreadPoolExecutor(1) as helper:  # read the lists while SciPy loads
+            reading = helper.submit(lists.read_scored_trials, trials, scores)
+            import_module("samevoice.verify.summary")
+            table, values = reading.result()
     elif embeddings is not None:
         from samevoice.embeddings import made_by
+        from samevoice.tables import to_pandas
+        from samevoice.verify.listed_trials import score_embeddings
 
+        table = lists.read_trial_list(trials)
         beside = trials.with_name("test_utts.csv")
-        values = lists.score_embeddings(
-            table, embeddings, utts or (beside if beside.exists() else None)
-        )
+        roles = utts or (beside if beside.exists() else None)
+        values = score_embeddings(to_pandas(table), embeddings, roles)
         named = {"encoder": made_by(embeddings).get("encoder")}
-    result = lists.summarize(table, values, p_tar) | named
+    from samevoice.verify.summary import summarize
+
+    result = summarize(table, values, p_tar) | named
     if as_json:
         typer.echo(json.dumps(result))
         return

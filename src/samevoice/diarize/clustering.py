@@ -7,7 +7,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from samevoice.diarize.smoothing import best_path
-from samevoice.verify.trials import group_means, unit_rows
+from samevoice.vectors import unit_rows
+from samevoice.verify.trials import group_means
 
 WINDOW_SECONDS, STEP_SECONDS = 1.6, 0.4
 METHODS = ("agglomerative", "spectral")

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 import yaml
 
-from samevoice import audio, compute, hub, tables
+from samevoice import audio, cells, compute, hub
 from samevoice._imports import import_extra, import_onnx_runtime
 from samevoice.errors import InputError, ModelUnavailableError
 
@@ -55,7 +55,7 @@ def _refuse_remote(model: str) -> None:
             f"{error}. Accept the model's terms on its hub page and set HF_TOKEN, or give a folder"
         ) from error
     try:
-        kind = yaml.safe_load(tables.read_text(folder / "config.yaml"))["pipeline"]["name"]
+        kind = yaml.safe_load(cells.read_text(folder / "config.yaml"))["pipeline"]["name"]
     except (yaml.YAMLError, KeyError, TypeError) as error:
         raise InputError(f"{model}: config.yaml names no pyannote pipeline") from error
     if kind not in _LOCAL_PIPELINES:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from samevoice import audio
 from samevoice.errors import InputError
-from samevoice.verify.trials import unit_rows
+from samevoice.vectors import unit_rows
 
 _GROUP_SECONDS = 300
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from samevoice.clip_cache import cached_results
 from samevoice.encoders.base import Encoder
 from samevoice.errors import InputError
 from samevoice.files import PathLike
 from samevoice.jobs import BadClipsError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def embed_files(
@@ -27,8 +30,8 @@ def embed_files(
 
 
 def embed_corpus(
-    encoder: Encoder, clips: pd.DataFrame, *, skip_bad: bool, progress: bool
-) -> tuple[pd.DataFrame, np.ndarray, str]:
+    encoder: Encoder, clips: "pd.DataFrame", *, skip_bad: bool, progress: bool
+) -> tuple["pd.DataFrame", np.ndarray, str]:
     """The usable rows of a corpus table, their vectors, and a note on any skipped clips."""
     try:
         return clips, embed_files(encoder, clips["path"], progress=progress), ""

@@ -10,8 +10,8 @@ import torch
 import yaml
 from torch import Tensor
 
+from samevoice.cells import read_text
 from samevoice.errors import InputError
-from samevoice.tables import read_text
 
 SETTINGS_FILE = "hyperparams.yaml"
 WEIGHTS_FILE = "embedding_model.ckpt"

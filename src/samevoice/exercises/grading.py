@@ -13,7 +13,8 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-from samevoice import book, tables
+from samevoice import book
+from samevoice.cells import read_text
 from samevoice.errors import InputError
 from samevoice.exercises.checking import PASSED
 from samevoice.exercises.sources import chapter_numbers, load_chapter
@@ -60,7 +61,7 @@ def _read(sheet: Path) -> tuple[str, list[str]]:
     """The chapter, by the sheet's own notes or else by its checks, and the code cells."""
     if sheet.is_file() and sheet.stat().st_size > MAX_SHEET_BYTES:
         raise InputError(f"over the limit of {MAX_SHEET_BYTES // 10**6} MB")
-    text = tables.read_text(sheet)
+    text = read_text(sheet)
     try:
         notebook = json.loads(text)
         cells = ["".join(c["source"]) for c in notebook["cells"] if c["cell_type"] == "code"]

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from samevoice.errors import InputError
 from samevoice.identify.impostors import DEFAULT_FAR, SMALLEST_GALLERY, ImpostorScores
-from samevoice.verify.trials import group_means, unit_rows
+from samevoice.vectors import unit_rows
+from samevoice.verify.trials import group_means
 
 
 class Match(NamedTuple):

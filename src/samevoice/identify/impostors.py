@@ -12,7 +12,8 @@ from scipy.special import ndtri
 from samevoice import tables
 from samevoice.errors import InputError
 from samevoice.files import WEIGHTS
-from samevoice.verify.trials import group_means, unit_rows
+from samevoice.vectors import unit_rows
+from samevoice.verify.trials import group_means
 
 IMPOSTORS_FILE = WEIGHTS / "impostors.json"
 DEFAULT_FAR = 5.0  # percent of strangers' clips that get a name

@@ -11,7 +11,7 @@ from samevoice.encoders import Encoder
 from samevoice.encoders.corpus import embed_corpus
 from samevoice.errors import InputError, name_some
 from samevoice.privacy.study import ORIGINAL
-from samevoice.verify.lists import with_known_ids
+from samevoice.verify.listed_trials import with_known_ids
 from samevoice.verify.trials import enrolments_for
 
 FEWEST_TARGETS = 100

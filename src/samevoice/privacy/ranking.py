@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from samevoice import tables, verify
+from samevoice import cells, tables, verify
 from samevoice.errors import InputError
 from samevoice.files import PathLike
 from samevoice.privacy.study import ATTACKERS, ORIGINAL, Attack, Study
@@ -108,7 +108,7 @@ def _utility(study: Study) -> pd.DataFrame:
     )
     table = table.reindex(columns=["system", *UTILITY], fill_value="").drop_duplicates("system")
     return table.assign(
-        **{name: tables.read_numbers(table[name].astype(object)) for name in UTILITY}
+        **{name: cells.read_numbers(table[name].tolist()).to_numpy() for name in UTILITY}
     )
 
 

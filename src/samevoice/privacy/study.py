@@ -13,7 +13,7 @@ from samevoice.backends import Plda
 from samevoice.embeddings import load_embeddings, made_by, plda_variances
 from samevoice.errors import InputError
 from samevoice.files import PathLike
-from samevoice.verify.lists import read_trials, speaker_groups
+from samevoice.verify.listed_trials import read_trials, speaker_groups
 from samevoice.verify.trials import TrialVectors, enrolments_for
 
 ORIGINAL = "original"

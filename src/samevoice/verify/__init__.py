@@ -1,22 +1,6 @@
 """Trials, scores and error rates. Nothing here needs torch."""
 
-from samevoice.verify.bootstrap import eer_ci, eer_difference_ci
-from samevoice.verify.breakdown import errors_by
-from samevoice.verify.metrics import det_curve, eer, error_rates, is_target, min_dcf
-from samevoice.verify.trials import all_pairs, build_trials, score_trials, speaker_models, unit_rows
+import lazy_loader
 
-__all__ = [
-    "all_pairs",
-    "build_trials",
-    "det_curve",
-    "eer",
-    "eer_ci",
-    "eer_difference_ci",
-    "error_rates",
-    "errors_by",
-    "is_target",
-    "min_dcf",
-    "score_trials",
-    "speaker_models",
-    "unit_rows",
-]
+# The names are in __init__.pyi. Each loads on first use, so `samevoice score` needs no pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

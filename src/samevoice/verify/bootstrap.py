@@ -1,9 +1,9 @@
 """How far an EER could move if other speakers had been recorded."""
 
 import numpy as np
-import pandas as pd
 import scipy.sparse
 from numpy.typing import ArrayLike
+from scipy.sparse.csgraph import connected_components
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from samevoice.errors import InputError
@@ -45,7 +45,8 @@ def lenient_eer_ci(
 ) -> tuple[float, float, float]:
     """`eer_ci`, except that targets from a single speaker give the interval 0 to 100."""
     values, target = check_trials(scores, labels)
-    if len(pd.unique(np.asarray(groups)[target])) < 2:
+    speakers = np.asarray(groups)[target]
+    if (speakers == speakers[0]).all():
         return SortedScores.of(values, target).eer()[0], 0.0, 100.0
     return eer_ci(values, target, groups)
 
@@ -70,10 +71,27 @@ def eer_difference_ci(
     return eer_a - eer_b, eer_a - eer_b - margin, eer_a - eer_b + margin
 
 
+def linked_groups(enrolled: np.ndarray, target: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """A group for each trial. Enrolled ids that target trials link are one speaker.
+
+    `enrolled` numbers each trial's enrolled id, and `tested` each target trial's clip.
+    """
+    first_clip = int(enrolled.max()) + 1
+    size = first_clip + int(tested.max(initial=0)) + 1
+    links = (enrolled[target], first_clip + tested)
+    graph = scipy.sparse.coo_array((np.ones(len(tested)), links), shape=(size, size))
+    return connected_components(graph, directed=False)[1][enrolled]
+
+
 def _group_codes(groups: ArrayLike, target: np.ndarray) -> np.ndarray:
     if np.shape(groups) != target.shape:
         raise InputError(f"unequal lengths: {len(target)} scores, groups of {np.shape(groups)}")
-    codes, _ = pd.factorize(pd.Series(groups), sort=True)
+    if isinstance(groups, np.ndarray) and groups.dtype.kind == "i":
+        codes = np.searchsorted(np.unique(groups), groups)
+    else:
+        import pandas as pd
+
+        codes, _ = pd.factorize(pd.Series(groups), sort=True)
     if (codes < 0).any():
         raise InputError(f"row {codes.argmin()} has no group")
     if np.ptp(codes[target]) == 0:
@@ -107,7 +125,7 @@ def _resample(
     resampled = []
     for start in range(0, n_boot, at_once):
         drawn = rng.integers(n_groups, size=(min(at_once, n_boot - start), n_groups))
-        weights = np.stack([np.bincount(row, minlength=n_groups) for row in drawn], axis=1)
+        weights = np.array([np.bincount(row, minlength=n_groups) for row in drawn], float).T
         below = (counts @ weights).T.reshape(-1, 2, n_bins).cumsum(axis=2)
         below = below[below[:, :, -1].all(axis=1)]  # a resample needs both classes
         share = below / below[:, :, -1:]

@@ -10,21 +10,12 @@ from numpy.typing import ArrayLike
 
 from samevoice.errors import InputError, name_some
 from samevoice.tables import may_share_gender, read_genders, require_columns
-
-MAX_TRIALS = 50_000_000
+from samevoice.vectors import unit_rows
+from samevoice.verify.metrics import MAX_TRIALS
 
 Embeddings = Mapping[str, np.ndarray]
 
 _CELLS_AT_ONCE = 4_000_000
-
-
-def unit_rows(vectors: ArrayLike) -> np.ndarray:
-    """Scale each row to length 1, so that a dot product is a cosine."""
-    rows = np.asarray(vectors)
-    lengths = np.sqrt(np.einsum("...i,...i", rows, rows, dtype=np.float64))[..., None]
-    if not (np.isfinite(lengths) & (lengths > 0)).all():
-        raise InputError("an embedding is all zeros or holds NaN, so it has no direction")
-    return np.divide(rows, lengths, out=np.empty(rows.shape, np.float32))
 
 
 def build_trials(
