@@ -10,8 +10,8 @@ import torch
 from samevoice import audio, compute, hub, pretrained
 from samevoice._imports import import_extra, import_onnx_runtime
 from samevoice.anonymizers.base import Speaker, Speech
+from samevoice.cells import read_text
 from samevoice.errors import InputError
-from samevoice.tables import read_text
 
 PIPER_VOICE = "en_US-ljspeech-medium"
 

@@ -25,8 +25,8 @@ class Distillation(nn.Module):
 
     def forward(self, embeddings: Tensor, voices: Tensor, clean_power: np.ndarray) -> Tensor:
         gains = _MEAN_POWER / clean_power.mean(axis=(1, 2), keepdims=True)
-        taught = self._teacher.embed_windows(clean_power @ self._teacher.filters * gains)
-        taught = torch.from_numpy(taught).to(embeddings.device)
+        rows = self._teacher.embed_windows(clean_power @ self._teacher.filters * gains)
+        taught = torch.from_numpy(rows).to(embeddings.device)
         self.totals.index_add_(0, voices, taught)
         self.counts.index_add_(0, voices, torch.ones_like(taught[:, :1]))
         # One short crop is a noisy view of a voice, so mix in the voice's mean so far. Then

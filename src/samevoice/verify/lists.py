@@ -44,8 +44,8 @@ def read_scored_trials(trial_list: PathLike, path: PathLike) -> tuple[pl.DataFra
         reading = helper.submit(_layouts, path, "score", _is_number)
         trials, layouts = read_trial_list(trial_list), reading.result()
 
-    def known_ids(layout: pl.DataFrame) -> float:
-        return sum(layout[key].is_in(trials[key].unique().implode()).sum() for key in KEYS)
+    def known_ids(layout: pl.DataFrame) -> int:
+        return sum(int(layout[key].is_in(trials[key].unique().implode()).sum()) for key in KEYS)
 
     # With numeric ids, the score could be first or last. The ids that the trials know decide.
     scores = max(layouts, key=known_ids) if len(layouts) > 1 else layouts[0]

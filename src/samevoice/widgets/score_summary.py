@@ -66,7 +66,7 @@ def histogram_bars(scores: np.ndarray, low: float, high: float) -> list[float]:
 def _cheapest_thresholds(classes: SortedScores) -> np.ndarray:
     """The corners of the ROC's convex hull: one of them is the best threshold for any costs."""
     distinct, inverse, counts = np.unique(
-        np.concatenate(classes), return_inverse=True, return_counts=True
+        np.concatenate([*classes]), return_inverse=True, return_counts=True
     )
     targets = np.bincount(inverse[: len(classes.target)], minlength=len(distinct))
     return distinct[isotonic_regression(targets / counts, weights=counts).blocks[:-1]]
