@@ -1,15 +1,34 @@
-"""Print the speed table. Usage: python -m benchmarks [JOB...]"""
+"""Print the tables of the speed page. Usage: python -m benchmarks [JOB...]"""
 
 import sys
 
-from benchmarks import anonymizers, encoders, metrics
+from benchmarks import anonymizers, builds, diarization, encoders, growth, metrics
+from benchmarks.timing import RACE_HEADER
 
-JOBS = (encoders.ecapa, encoders.ge2e, encoders.handcrafted, anonymizers.mcadams)
-JOBS += (metrics.metrics, metrics.bootstrap)
+TABLES = {
+    RACE_HEADER: (
+        metrics.metrics,
+        metrics.bootstrap,
+        metrics.scoring,
+        metrics.score_command,
+        encoders.handcrafted,
+        encoders.ge2e,
+        encoders.ecapa,
+        encoders.verify_command,
+        anonymizers.mcadams,
+        anonymizers.conversion,
+        diarization.diarization,
+    ),
+    growth.HEADER: (growth.growth,),
+    builds.HEADER: (builds.book,),
+}
 
 if __name__ == "__main__":
-    print("| Job | Ours | Peer | Ratio | Agreement |\n|---|---|---|---|---|")
-    for job in JOBS:
-        if job.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            for line in job():
+    names = [job.__name__ for jobs in TABLES.values() for job in jobs]
+    if not (wanted := set(sys.argv[1:] or names)) <= set(names):
+        raise SystemExit(f"The jobs are: {' '.join(names)}")
+    for header, jobs in TABLES.items():
+        if chosen := [job for job in jobs if job.__name__ in wanted]:
+            print(f"\n{header}")
+            for line in (line for job in chosen for line in job()):
                 print(line, flush=True)

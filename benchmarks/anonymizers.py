@@ -1,12 +1,14 @@
-"""McAdams beside a frame-by-frame SciPy version."""
+"""McAdams beside a frame-by-frame SciPy version, and kNN conversion beside real time."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import librosa
 import numpy as np
 from scipy.signal import lfilter
 
-from benchmarks.timing import race
+from benchmarks import inputs
+from benchmarks.timing import against_real_time, race
 from samevoice import anonymizers, book
 
 
@@ -27,3 +29,12 @@ def mcadams() -> Iterator[str]:
     wave = np.concatenate(book.waves(book.timit("unseen")[::4]))
     result = race(lambda: anonymizers.mcadams(wave), lambda: frame_by_frame(wave))
     yield result.line("McAdams, one minute", f"correlation {np.corrcoef(*result[2:])[0, 1]:.4f}")
+
+
+def conversion() -> Iterator[str]:
+    """With the default pool. It needs wav2vec2 from the hub."""
+    load = partial(anonymizers.load_anonymizer, "knnvc_same_language")
+    if system := book.when_reachable(load, "kNN conversion"):
+        for seconds in (5, 60):
+            run = partial(anonymizers.anonymize, system, inputs.talk(seconds), seed=0)
+            yield against_real_time(f"kNN conversion, {seconds} s, pool ready", run, seconds)

@@ -12,16 +12,21 @@ import numpy as np
 import torch
 from speechbrain.inference import EncoderClassifier
 
-from benchmarks.timing import race
-from samevoice import audio, book, verify
+from benchmarks.timing import SAMEVOICE, Race, medians, process, race, script
+from samevoice import audio, book, compute, verify
 from samevoice._imports import import_quietly
-from samevoice.encoders import load_encoder
+from samevoice.encoders import OFFLINE, load_encoder, load_network
 from samevoice.encoders.speechbrain_ecapa import export_ecapa
 from samevoice.networks.model import Model
 
 CLIPS = book.timit("unseen").groupby("speaker").head(4)
 WAVES = book.waves(CLIPS)
 SIZES = {"32 short clips": WAVES, "one 30 s clip": [np.concatenate(WAVES)[:480_000]]}
+VERIFY_SCRIPT = """
+import sys
+from speechbrain.inference import SpeakerRecognition
+print(SpeakerRecognition.from_hparams(sys.argv[1]).verify_files(*sys.argv[2:]))
+"""
 
 
 def agreement(ours: np.ndarray, theirs: np.ndarray) -> str:
@@ -58,7 +63,8 @@ def ecapa() -> Iterator[str]:
         def theirs(waves: list[np.ndarray]) -> np.ndarray:
             return np.stack([peer.encode_batch(torch.from_numpy(x)[None]).flatten() for x in waves])
 
-        for precision, setting in {"": "", " in float32": "1"}.items():
+        settings = {" in bfloat16": ""} if compute.uses_bfloat16(torch.device("cpu")) else {}
+        for precision, setting in (settings | {" in float32": "1"}).items():
             with mock.patch.dict(os.environ, SAMEVOICE_FLOAT32=setting):
                 encoder = load_encoder(folder)
                 for size, waves in SIZES.items():
@@ -90,6 +96,19 @@ def handcrafted() -> Iterator[str]:
         pitch = np.log(f0[f0 > 0])
         return np.r_[mfcc.mean(axis=1), mfcc.std(axis=1), pitch.mean(), pitch.std()]
 
-    yield race(lambda: encoder.embed(WAVES), lambda: [*map(describe, WAVES)]).line(
-        "Handcrafted, 32 short clips"
-    )
+    def theirs(waves: list[np.ndarray]) -> list[np.ndarray]:
+        return [*map(describe, waves)]
+
+    for size, waves in SIZES.items():
+        result = race(partial(encoder.embed, waves), partial(theirs, waves))
+        yield result.line(f"Handcrafted, {size}")
+
+
+def verify_command() -> Iterator[str]:
+    clips = CLIPS["path"][:2]
+    ways = {name: process(SAMEVOICE, "verify", *clips, "--encoder", name) for name in OFFLINE}
+    with tempfile.TemporaryDirectory() as folder:
+        export_ecapa(load_network("ecapa-small"), folder)
+        timed = medians(ways | {"peer": script(VERIFY_SCRIPT, folder, *clips)}, 5)
+    for name in OFFLINE:
+        yield Race(timed[name][0], timed["peer"][0], None, None).line(f"`samevoice verify`, {name}")

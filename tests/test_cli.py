@@ -38,3 +38,16 @@ def test_embed_lists_every_bad_clip(cli, corpus, tmp_path):
 def test_help_imports_nothing_heavy(fresh_python):
     heavy = "{'numpy', 'pandas', 'torch'} & set(sys.modules)"
     assert fresh_python(f"import sys, samevoice.cli; print({heavy})") == "set()\n"
+
+
+def test_a_name_that_the_terminal_cannot_show(fresh_python, clips, tmp_path):
+    arguments = [
+        "samevoice",
+        "enroll",
+        "王芳",
+        str(clips["path"][0]),
+        "--db",
+        str(tmp_path / "v.db"),
+    ]
+    code = f"import sys; from samevoice.cli import main; sys.argv = {arguments!a}; main()"
+    assert r"\u738b" in fresh_python(code, PYTHONIOENCODING="cp1252")

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from samevoice import audio, features
+from samevoice.data_urls import audio_url
 from samevoice.plots.style import WIDTH, book_figure
-from samevoice.widgets.base import audio_url
 
 
 def play(waves: ArrayLike | Mapping[str, ArrayLike]) -> HTML:

@@ -9,12 +9,12 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from samevoice import audio, plots, tables, verify
+from samevoice.data_urls import audio_url, data_url
 from samevoice.files import atomic_path
 from samevoice.privacy.evaluate import Evaluation
 from samevoice.privacy.ranking import NOT_RUN, caveat, strongest_scores
 from samevoice.privacy.study import ATTACKERS
 from samevoice.widgets.attacks import AttackExplorer
-from samevoice.widgets.base import audio_url, data_url
 
 REPORT_FILE = "report.html"
 

@@ -6,8 +6,9 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from samevoice.conditions import SEVERITIES, degrade
+from samevoice.data_urls import audio_url
 from samevoice.verify.metrics import SortedScores
-from samevoice.widgets.base import Widget, audio_url, module
+from samevoice.widgets.base import Widget, module
 from samevoice.widgets.score_summary import histogram_bars
 
 _CLEAN = ("clean", "clean")

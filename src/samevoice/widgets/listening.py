@@ -6,9 +6,10 @@ import numpy as np
 import traitlets
 from numpy.typing import ArrayLike
 
+from samevoice.data_urls import audio_url
 from samevoice.errors import InputError
 from samevoice.verify import is_target
-from samevoice.widgets.base import Widget, audio_url, module
+from samevoice.widgets.base import Widget, module
 
 
 class ListeningTest(Widget):

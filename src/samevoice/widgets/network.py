@@ -7,8 +7,9 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from samevoice import audio, features
+from samevoice.data_urls import audio_url, image_url
 from samevoice.errors import InputError
-from samevoice.widgets.base import Widget, audio_url, image_url, module
+from samevoice.widgets.base import Widget, module
 
 
 class AttentionViewer(Widget):

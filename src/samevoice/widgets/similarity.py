@@ -8,10 +8,11 @@ import pandas as pd
 import traitlets
 from numpy.typing import ArrayLike
 
+from samevoice.data_urls import audio_url, image_url
 from samevoice.errors import InputError
 from samevoice.tables import require_columns
 from samevoice.verify import unit_rows
-from samevoice.widgets.base import Widget, audio_url, image_url, module
+from samevoice.widgets.base import Widget, module
 
 MAX_CLIPS = 200
 

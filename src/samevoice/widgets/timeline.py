@@ -5,8 +5,9 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from samevoice import diarize
+from samevoice.data_urls import audio_url
 from samevoice.errors import InputError
-from samevoice.widgets.base import Widget, audio_url, module
+from samevoice.widgets.base import Widget, module
 
 LOWEST_THRESHOLD = 0.8
 MAX_SECONDS = 600

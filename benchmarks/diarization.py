@@ -1,0 +1,14 @@
+"""Diarization beside real time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks import inputs
+from benchmarks.timing import against_real_time
+from samevoice import diarize
+
+
+def diarization() -> Iterator[str]:
+    for seconds in (30, 120):
+        run = partial(diarize.diarize, inputs.talk(seconds))
+        yield against_real_time(f"Diarization, {seconds} s of talk", run, seconds)
