@@ -56,7 +56,7 @@ def point_into(graph: onnx.GraphProto, stored: bytes) -> None:
 
 
 def write_graph(network: nn.Module, example: Tensor, file: Path, fingerprint: str) -> None:
-    """The first axis of the graph's input can have any length."""
+    """Only the last axis of the graph's input has a fixed length."""
     exported, stored = io.BytesIO(), file.read_bytes()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -66,7 +66,7 @@ def write_graph(network: nn.Module, example: Tensor, file: Path, fingerprint: st
             dynamo=False,  # the newer exporter writes the source's paths into the graph
             do_constant_folding=False,  # folded weights would not be in the file
             input_names=["inputs"],
-            dynamic_axes={"inputs": {0: "length"}},
+            dynamic_axes={"inputs": {axis: f"axis{axis}" for axis in range(example.ndim - 1)}},
         )
     model = onnx.load_from_string(exported.getvalue())
     point_into(model.graph, stored)

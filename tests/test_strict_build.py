@@ -21,6 +21,7 @@ def small_book(tmp_path):
     for name in ("notebooks", "src", "data"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "value.txt").write_text("good")
+    (tmp_path / "notebooks" / "exercises").mkdir()
     return tmp_path
 
 
@@ -57,3 +58,15 @@ def test_an_edit_to_one_file_of_a_pair_is_red(small_book):
     with (small_book / "notebooks" / "one.py").open("a") as file:
         file.write("2\n")
     assert not builds(small_book)
+
+
+def test_an_address_turns_the_launch_buttons_on_once_the_colab_cell_is_there(small_book):
+    address, config = "https://github.com/example/book", small_book / "_config.yml"
+    config.write_text(config.read_text("utf-8").replace('url: ""', f"url: {address}"), "utf-8")
+    write_chapter(small_book, "1")
+    assert not builds(small_book)
+    write_chapter(small_book, f'address = "{address}"')
+    assert builds(small_book)
+    page = (small_book / "_build" / "html" / "notebooks" / "one.html").read_text("utf-8")
+    assert "colab.research.google.com/github/example/book/blob/main/notebooks/one.ipynb" in page
+    assert "mybinder.org/v2/gh/example/book/main" in page

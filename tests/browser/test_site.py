@@ -38,6 +38,7 @@ def test_our_content_is_accessible(visit, site, name, scheme):
     for holder in page.locator("div[id^=sv-]").all():
         holder.locator(".sv").wait_for()
     page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
+    page.evaluate("document.getAnimations().forEach(fade => fade.finish())")
     found = Axe().run(page, "article.bd-article").response["violations"]
     serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
     assert {
