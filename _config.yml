@@ -28,6 +28,7 @@ sphinx:
     offline_theme: book/_ext
     classroom: book/_ext
     fast_path: book/_ext
+  recursive_update: true  # keep the options that Jupyter Book derives from the settings above
   config:
     autodoc_typehints: none
     autodoc_member_order: bysource

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from llreval.pav_rocch import PAV, ROCCH
 from scipy.special import logit
@@ -78,17 +79,21 @@ def bootstrap() -> Iterator[str]:
     yield result.line("300-fold speaker bootstrap, 10,000 trials")
 
 
+def one_by_one(trials: pd.DataFrame, emb: dict[str, np.ndarray]) -> np.ndarray:
+    pairs = zip(trials["enroll_speaker"], trials["trial_utt"], strict=True)
+    vectors = ((emb[speaker], emb[clip]) for speaker, clip in pairs)
+    return np.array([a @ b / (np.linalg.norm(a) * np.linalg.norm(b)) for a, b in vectors])
+
+
 def scoring() -> Iterator[str]:
-    trials, utts, emb = inputs.embedded_trials(600_000)
-
-    def one_by_one() -> np.ndarray:
-        pairs = zip(trials["enroll_speaker"], trials["trial_utt"], strict=True)
-        vectors = ((emb[speaker], emb[clip]) for speaker, clip in pairs)
-        return np.array([a @ b / (np.linalg.norm(a) * np.linalg.norm(b)) for a, b in vectors])
-
-    result = race(lambda: verify.score_trials(trials, utts, emb), one_by_one)
-    gap = np.abs(result.our_result - result.their_result).max()
-    yield result.line("Scoring 600,000 trials", f"largest difference {gap:.0e}")
+    pairs, utts, emb = inputs.embedded_trials(600_000)
+    tested = pd.DataFrame({"utt_id": [*emb][1000:4000], "speaker": "nobody", "role": "trial"})
+    _, grid = verify.build_trials(pd.concat([utts[:200], tested]))
+    for kind, trials in {"200 speakers × 3,000 clips": grid, "random pairs": pairs}.items():
+        ours = partial(verify.score_trials, trials, utts, emb)
+        result = race(ours, partial(one_by_one, trials, emb))
+        gap = np.abs(result.our_result - result.their_result).max()
+        yield result.line(f"Scoring 600,000 trials, {kind}", f"largest difference {gap:.0e}")
 
 
 def score_command() -> Iterator[str]:

@@ -11,9 +11,10 @@ import transformers
 from hyperpyyaml import load_hyperpyyaml
 from speechbrain.inference import EncoderClassifier, SpeakerRecognition
 
-from samevoice import audio, book, fast_layers, hub, verify
+from samevoice import audio, book, compute, fast_layers, hub, pretrained, verify
 from samevoice.encoders import load_encoder
 from samevoice.errors import InputError, ModelUnavailableError
+from samevoice.front_end import BlockwiseFrontEnd
 
 HYPERPARAMS = """
 n_mels: {n_mels}
@@ -155,6 +156,22 @@ def test_the_wav2vec2_head(clips, waves):
         pytest.skip(str(error))
     pairs = verify.all_pairs(clips[::3], encoder.embed(waves[::3]))
     assert verify.eer(pairs["score"], pairs["label"])[0] < 25
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+@pytest.mark.parametrize("samples", [400, 20_560, 20_880, 33_333])
+def test_hidden_layers_are_those_of_transformers(speech, samples, bfloat16, monkeypatch):
+    for module in (compute, fast_layers):
+        monkeypatch.setattr(module, "uses_bfloat16", lambda device: bfloat16)
+    try:
+        ours = pretrained.HiddenLayers(2)
+    except ModelUnavailableError as error:
+        pytest.skip(str(error))
+    folder, wave = pretrained.model_folder(pretrained.WAV2VEC2), speech[8000:][:samples]
+    plain = pretrained.load_model("AutoModel", folder, num_hidden_layers=2)
+    theirs = plain(pretrained.standardized(wave)).last_hidden_state[0]
+    assert isinstance(ours.model.feature_extractor, BlockwiseFrontEnd)
+    assert torch.cosine_similarity(ours(wave)[-1], theirs).min() > (0.99 if bfloat16 else 0.99999)
 
 
 def test_a_model_folder_cannot_run_code(ecapa_folder, tmp_path):

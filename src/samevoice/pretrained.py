@@ -13,6 +13,7 @@ from samevoice import compute, hub
 from samevoice._imports import import_extra
 from samevoice.errors import InputError, ModelUnavailableError
 from samevoice.fast_layers import speed_up
+from samevoice.front_end import BlockwiseFrontEnd
 
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 
@@ -81,9 +82,11 @@ class HiddenLayers:
     """The first `depth` transformer layers of a frozen wav2vec2, HuBERT or WavLM."""
 
     def __init__(self, depth: int, model: str = WAV2VEC2) -> None:
-        self.model = load_model(
-            "AutoModel", model_folder(model), fast=True, num_hidden_layers=depth
-        )
+        self.model = load_model("AutoModel", model_folder(model), num_hidden_layers=depth)
+        if BlockwiseFrontEnd.fits(self.model.config.to_dict()):
+            layers = self.model.feature_extractor.conv_layers
+            self.model.feature_extractor = BlockwiseFrontEnd(layers)
+        speed_up(self.model, torch.device("cpu"))
 
     def __call__(self, wave: np.ndarray) -> Tensor:
         """Shape (depth + 1, frames, width), 50 frames a second. Layer 0 is the layers' input."""

@@ -53,6 +53,16 @@ def require_columns(table: pd.DataFrame, columns: Sequence[str]) -> None:
             raise InputError(f"row {gaps.idxmax()} has no {column}")
 
 
+def column_codes(table: pd.DataFrame, column: str) -> tuple[np.ndarray, pd.Index]:
+    """Each row's place among a column's distinct values, and those. The column must be filled."""
+    if column not in table:
+        require_columns(table, [column])
+    codes, values = pd.factorize(table[column])
+    if (codes < 0).any():
+        require_columns(table, [column])
+    return codes, values
+
+
 def read_genders(column: pd.Series) -> pd.Series:
     """Spell genders one way: ``female``, ``male``, any other word in lower case, or ``""``."""
     return column.astype(object).fillna("").astype(str).str.strip().str.lower().replace(_GENDERS)

@@ -162,10 +162,12 @@ def _join(
     pieces: list[tuple[np.ndarray, Source | None]], say: Callable[[Source], np.ndarray]
 ) -> np.ndarray:
     """Convert each piece at its own level. Silence stays silent."""
-    spoken = []
-    for piece, source in pieces:
+
+    def spoken(pair: tuple[np.ndarray, Source | None]) -> np.ndarray:
+        piece, source = pair
         wave = np.zeros_like(piece) if source is None else audio.match_level(say(source), piece)
         # Synthesis rounds up to whole frames. Only a re-timed piece differs by more.
         rounded_up = 0 < len(wave) - len(piece) <= 2 * features.HOP
-        spoken.append(wave[: len(piece)] if rounded_up else wave)
-    return np.concatenate(spoken)
+        return wave[: len(piece)] if rounded_up else wave
+
+    return np.concatenate(compute.map_on_cores(spoken, pieces))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from samevoice import audio, features, jobs
+from samevoice import audio, cores, features, jobs
 from samevoice.anonymizers import vocoder
 from samevoice.anonymizers.content import ContentModel, by_frame, moments, without_speaker
 from samevoice.errors import InputError
@@ -57,10 +57,8 @@ class Voice:
         cls, pieces: Sequence[np.ndarray], content: Sequence[np.ndarray], gender: str = ""
     ) -> "Voice":
         """A voice from waves at the usual level, and the content model's rows for each."""
-        sound = [
-            by_frame(vocoder.analyse(piece, features.f0_track(piece)), len(frames))
-            for piece, frames in zip(pieces, content, strict=True)
-        ]
+        tracks = cores.map_on_cores(lambda x: vocoder.analyse(x, features.f0_track(x)), pieces)
+        sound = [by_frame(rows, len(frames)) for rows, frames in zip(tracks, content, strict=True)]
         return cls(np.concatenate(content), np.concatenate(sound), max(pieces, key=len), gender)
 
     @cached_property

@@ -1,6 +1,7 @@
 """From a table of clips to a table of trials, and from embeddings to cosine scores."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,16 @@ import pandas as pd
 import scipy.sparse
 from numpy.typing import ArrayLike
 
+from samevoice import cores
 from samevoice.errors import InputError, name_some
-from samevoice.tables import may_share_gender, read_genders, require_columns
+from samevoice.tables import column_codes, may_share_gender, read_genders, require_columns
 from samevoice.vectors import unit_rows
 from samevoice.verify.metrics import MAX_TRIALS
 
 Embeddings = Mapping[str, np.ndarray]
 
 _CELLS_AT_ONCE = 4_000_000
+_CELLS_IN_CACHE = 250_000
 
 
 def build_trials(
@@ -122,9 +125,11 @@ def lookup(emb: Embeddings, utt_ids: Iterable[str]) -> np.ndarray:
     if missing := [utt_id for utt_id in wanted if utt_id not in emb]:
         raise InputError(f"no embedding for clip {name_some(missing)}")
     vectors = [emb[utt_id] for utt_id in wanted]
-    if len(shapes := {np.shape(vector) for vector in vectors}) > 1:
-        raise InputError(f"embeddings differ in shape: {name_some(shapes)}")
-    rows = np.array(vectors).reshape(len(wanted), -1)
+    try:
+        rows = np.array(vectors).reshape(len(wanted), -1)
+    except ValueError:
+        shapes = {np.shape(vector) for vector in vectors}
+        raise InputError(f"embeddings differ in shape: {name_some(shapes)}") from None
     if (broken := ~np.isfinite(rows).all(axis=1) | ~rows.any(axis=1)).any():
         raise InputError(f"the embedding of {name_some(np.array(wanted)[broken])} is zero or NaN")
     return rows
@@ -172,16 +177,16 @@ class TrialVectors(NamedTuple):
         scale: Callable[[np.ndarray], np.ndarray] = unit_rows,
     ) -> "TrialVectors":
         """`scale` is applied to every embedding, and again to each speaker's mean."""
-        require_columns(trials, ["enroll_speaker", "trial_utt"])
+        (codes, claimed), (clip_rows, utt_ids) = cores.map_on_cores(
+            partial(column_codes, trials), ("enroll_speaker", "trial_utt")
+        )
         _check_count(len(trials))
         enrolment = _enrolment(utts)
         enrolled = lookup(emb_trial if emb_enroll is None else emb_enroll, enrolment["utt_id"])
         speakers, means, counts = group_means(scale(enrolled), enrolment["speaker"])
-        codes, claimed = pd.factorize(trials["enroll_speaker"])
         if ((places := speakers.get_indexer(claimed)) < 0).any():
             raise InputError(f"speaker {name_some(claimed[places < 0])} has no enrolment clips")
-        clip_rows, utt_ids = pd.factorize(trials["trial_utt"])
-        clips = scale(lookup(emb_trial, utt_ids))
+        clips = scale(lookup(emb_trial, utt_ids.tolist()))
         if means.shape[1] != clips.shape[1]:
             raise InputError(
                 f"enrolment embeddings have {means.shape[1]} numbers and trial embeddings "
@@ -190,15 +195,18 @@ class TrialVectors(NamedTuple):
         return cls(scale(means), counts, clips, places[codes], clip_rows)
 
     def dots(self) -> np.ndarray:
-        """Each trial's dot product. Double precision keeps it the same in any list of trials."""
+        """Each trial's dot product: by one matrix product if most pairs are tried, else by rows."""
         n_trials = len(self.clip_rows)
         if len(self.models) * len(self.clips) <= max(_CELLS_AT_ONCE, 4 * n_trials):
             products = self.models.astype(np.float64) @ self.clips.T
             return products[self.model_rows, self.clip_rows]
-        step = max(1, _CELLS_AT_ONCE // 64 // self.clips.shape[1])
-        blocks = (slice(start, start + step) for start in range(0, n_trials, step))
-        pairs = ((self.models[self.model_rows[b]], self.clips[self.clip_rows[b]]) for b in blocks)
-        return np.concatenate([np.vecdot(*pair, dtype=np.float64) for pair in pairs])
+        step = max(1, _CELLS_IN_CACHE // self.clips.shape[1])
+
+        def block(start: int) -> np.ndarray:
+            models = self.models.take(self.model_rows[start : start + step], axis=0)
+            return np.vecdot(models, self.clips.take(self.clip_rows[start : start + step], axis=0))
+
+        return np.concatenate(cores.map_on_cores(block, range(0, n_trials, step)), dtype=np.float64)
 
 
 def score_trials(
