@@ -17,7 +17,8 @@ def scored_trials(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def embedded_trials(count: int) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, np.ndarray]]:
     """Random pairs of 1,000 one-clip speakers and a clip for every 20 trials: 192 numbers each."""
-    rng, names = np.random.default_rng(0), np.char.mod("clip%d", np.arange(1000 + count // 20))
+    rng = np.random.default_rng(0)
+    names = np.array([f"clip{n}" for n in range(1000 + count // 20)], dtype=object)
     utts = pd.DataFrame({"utt_id": names[:1000], "speaker": names[:1000], "role": "enroll"})
     sides = {"enroll_speaker": names[:1000], "trial_utt": names[1000:]}
     trials = pd.DataFrame({column: rng.choice(ids, count) for column, ids in sides.items()})

@@ -167,3 +167,18 @@ def test_pyannote_back_end_with_the_librarys_own_types(cli, speech, tmp_path, mo
 
     cloud = pipeline_folder(tmp_path, "pyannote.audio.pipelines.pyannoteai.sdk.SDK")
     assert "keep audio here" in cli(*arguments, "--model", cloud).err
+
+
+@pytest.mark.parametrize("n_speakers", [1, 3])
+def test_a_talk_on_a_loop_gains_no_speakers(clips, n_speakers):
+    wave, _ = diarize.stage_conversation(clips, n_speakers=n_speakers, seconds=30)
+    assert diarize.diarize(np.tile(wave, 4))["speaker"].nunique() == n_speakers
+
+
+def test_the_command_loads_no_torch(fresh_python, clips, tmp_path):
+    arguments = ["diarize", str(clips["path"][0]), "-o", str(tmp_path / "one.rttm")]
+    shown = fresh_python(
+        f"import sys; from samevoice.cli import app; app({arguments}, standalone_mode=False)\n"
+        "print('torch' in sys.modules)"
+    )
+    assert shown.endswith("False\n")

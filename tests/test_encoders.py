@@ -100,16 +100,14 @@ def test_a_graph_refuses_other_weights(tmp_path):
         Graph(tmp_path / "model.safetensors")
 
 
-def test_offline_encoders_and_diarization_load_no_torch(fresh_python):
-    assert (
-        fresh_python(
-            "import sys; from samevoice import book, diarize, encoders\n"
-            "for name in encoders.OFFLINE:\n"
-            "    diarize.diarize(book.waves(book.timit()[:1])[0], encoders.load_encoder(name))\n"
-            "print('torch' in sys.modules)"
-        )
-        == "False\n"
+def test_offline_encoders_load_no_torch(fresh_python):
+    shown = fresh_python(
+        "import sys; from samevoice import book, encoders\n"
+        "for name in encoders.OFFLINE:\n"
+        "    encoders.load_encoder(name).embed(book.waves(book.timit()[:1]))\n"
+        "print('torch' in sys.modules)"
     )
+    assert shown == "False\n"
 
 
 def test_shipped_results_come_from_the_shipped_weights(encoder):

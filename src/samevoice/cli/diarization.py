@@ -33,12 +33,14 @@ def _diarizer(
     """A function of a wave and ``n_speakers``. No option is silently ignored."""
     from functools import partial
 
-    from samevoice.diarize import pipeline, pyannote_audio
+    from samevoice.diarize import pipeline
     from samevoice.encoders import BEST_OFFLINE, load_encoder
 
     if backend.lower() == "pyannote":
         if encoder or clustering or threshold is not None:
             raise InputError("--encoder, --threshold and --clustering are not for pyannote")
+        from samevoice.diarize import pyannote_audio
+
         return pyannote_audio.Pyannote(model or pyannote_audio.MODEL)
     if backend.lower() != "samevoice" or model:
         raise InputError("--backend is samevoice or pyannote, and --model is for pyannote")

@@ -12,6 +12,7 @@ from samevoice import audio
 from samevoice.diarize import activity, clustering
 from samevoice.diarize.activity import FRAME_SECONDS
 from samevoice.diarize.clustering import MAX_SPEAKERS, METHODS, STEP_SECONDS, WINDOW_SECONDS
+from samevoice.diarize.repeats import first_hearings
 from samevoice.diarize.smoothing import best_path
 from samevoice.encoders import BEST_OFFLINE, Encoder, load_encoder
 from samevoice.errors import InputError
@@ -41,7 +42,10 @@ class Analysis:
         """The clusters before each merge, down to a single one."""
         if len(self.vectors) < 2:
             return iter([clustering.Step(np.zeros(len(self.vectors), dtype=int), np.inf)])
-        return clustering.merge_steps(self.vectors, self.times, method)
+        # Every repeat of a sentence would agree with the others, and pass for a voice of its own.
+        fresh, places = np.unique(first_hearings(self.vectors), return_inverse=True)
+        steps = clustering.merge_steps(self.vectors[fresh], self.times[fresh], method)
+        return (step._replace(labels=step.labels[places]) for step in steps)
 
     def labels(
         self,
