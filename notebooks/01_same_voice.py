@@ -159,7 +159,7 @@ plots.histograms({"": (pairs["score"], pairs["label"])}, threshold=threshold)
 # Orange to the left of the line is a false reject. Grey to the right of it is a false accept.
 
 # %%
-for shift, name in [(-0.05, "lower"), (0, "ours"), (0.05, "higher")]:
+for shift, name in [(-0.05, "lower"), (0, "our"), (0.05, "higher")]:
     accepted = pairs["score"] >= threshold + shift
     false_accepts = (accepted & (pairs["label"] == "nontarget")).sum()
     false_rejects = (~accepted & (pairs["label"] == "target")).sum()

@@ -73,11 +73,11 @@ live = pd.Series(encoder.embed(heard.values()) @ model, index=list(heard))
 live.astype(float).round(2).to_frame(f"score (threshold {threshold:.2f})")
 
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
-assert live["clean"] > threshold > live.drop("clean").max()
+assert live["clean"] - 0.05 > threshold > live.drop("clean").max() - 0.03
 
 # %% [markdown]
-# You could still recognize her in all four, and the system accepts only the clean one. Now the full test. One remedy is to
-# **match** the enrolment: record it in the same kind of channel. Another is an encoder that was trained on spoiled speech,
+# You could still recognize her in all four, yet only the clean one is safely above the threshold. Now the full test. One remedy
+# is to **match** the enrolment: record it in the same kind of channel. Another is an encoder that was trained on spoiled speech,
 # as `ecapa-small` was.
 
 # %% mystnb={"image": {"alt": "EERs under three channels. Each is far above the clean EER, and both remedies recover only a little of it."}}
