@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -40,14 +44,20 @@ def test_help_imports_nothing_heavy(fresh_python):
     assert fresh_python(f"import sys, samevoice.cli; print({heavy})") == "set()\n"
 
 
-def test_a_name_that_the_terminal_cannot_show(fresh_python, clips, tmp_path):
-    arguments = [
-        "samevoice",
-        "enroll",
-        "王芳",
-        str(clips["path"][0]),
-        "--db",
-        str(tmp_path / "v.db"),
-    ]
-    code = f"import sys; from samevoice.cli import main; sys.argv = {arguments!a}; main()"
-    assert r"\u738b" in fresh_python(code, PYTHONIOENCODING="cp1252")
+def run(*arguments, **environment):
+    command = [sys.executable, "-m", "samevoice", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, env=os.environ | environment, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_name_that_the_terminal_cannot_show(clips, tmp_path):
+    arguments = ["enroll", "王芳", clips["path"][0], "--db", tmp_path / "voices.db"]
+    assert rb"\u738b" in run(*arguments, PYTHONIOENCODING="cp1252")
+
+
+def test_names_survive_an_ascii_locale(corpus, tmp_path):
+    (corpus / "falk0").rename(corpus / "Zoë")
+    arguments = ["evaluate", corpus, "-o", tmp_path / "out", "--encoder", "handcrafted"]
+    run(*arguments, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "Zoë" in (tmp_path / "out" / "report.html").read_text("utf-8")

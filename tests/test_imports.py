@@ -6,7 +6,7 @@ from pathlib import Path
 import samevoice
 
 PACKAGE = Path(samevoice.__file__).parent
-TOP = {"plots", "widgets", "report", "exercises", "cli"}
+TOP = {"plots", "widgets", "report", "exercises", "cli", "__main__"}
 
 
 def test_imports_run_one_way():

@@ -41,7 +41,10 @@ def write_table(path: PathLike, table: pd.DataFrame, *, missing: str = "") -> No
     texts = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: column.map(guarded) for name, column in texts.items()})
     with atomic_path(path) as scratch:
-        safe.to_csv(scratch, index=False, na_rep=missing, lineterminator="\n")
+        try:
+            safe.to_csv(scratch, index=False, na_rep=missing, lineterminator="\n")
+        except UnicodeEncodeError as error:
+            raise InputError(f"a file's name is not text; rename it: {error.object!a}") from None
 
 
 def require_columns(table: pd.DataFrame, columns: Sequence[str]) -> None:

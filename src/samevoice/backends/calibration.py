@@ -27,9 +27,9 @@ def fit_calibration(scores: ArrayLike, labels: ArrayLike) -> Calibration:
     values, target = check_trials(scores, labels)
     if not np.isfinite(values).all() or not (spread := values.std()) > 0:
         raise InputError("calibration needs finite scores that are not all equal")
-    # The weak penalty matters only when the classes do not overlap: it keeps the slope finite.
-    regression = LogisticRegression(C=100, class_weight="balanced", tol=1e-8, max_iter=1000)
-    regression.fit((values[:, None] - values.mean()) / spread, target)
+    # Heavy rows leave the penalty weak. It only keeps the slope finite if the classes lie apart.
+    regression = LogisticRegression(class_weight="balanced", tol=1e-8, max_iter=1000)
+    regression.fit((values[:, None] - values.mean()) / spread, target, np.full(len(values), 100.0))
     slope = float(regression.coef_.item() / spread)
     return Calibration(slope, float(regression.intercept_.item() - slope * values.mean()))
 

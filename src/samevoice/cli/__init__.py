@@ -47,12 +47,6 @@ _EXIT_CODES = {InputError: 2, ModelUnavailableError: 3, OSError: 4}
 
 def main() -> None:
     """Run the command line, turning the errors a user can fix into one message."""
-    # Libraries make many objects and little garbage. Searching them takes a fifth of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads soon stop spinning
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal lacks is no error
-        sys.stdout.reconfigure(errors="backslashreplace")
     notes = logging.getLogger("samevoice")
     notes.handlers = [logging.StreamHandler()]
     notes.propagate = False

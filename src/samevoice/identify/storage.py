@@ -51,7 +51,9 @@ def _connection(path: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"{path}: this is a folder; name a file, such as voices.db")
     place = path.absolute() if path.exists() else ":memory:"
     try:
-        with closing(sqlite3.connect(place, _PATIENCE_SECONDS, isolation_level=None)) as database:
+        with closing(
+            sqlite3.connect(place, timeout=_PATIENCE_SECONDS, isolation_level=None)
+        ) as database:
             database.execute("PRAGMA secure_delete = ON")
             database.execute("PRAGMA temp_store = MEMORY")
             yield database
