@@ -1,10 +1,6 @@
 """The ``samevoice`` command. Each command imports what it needs, so ``--help`` is quick."""
 
-import atexit
-import gc
-import io
 import logging
-import os
 import sys
 
 import typer
