@@ -14,6 +14,7 @@ from speechbrain.inference import EncoderClassifier, SpeakerRecognition
 from samevoice import audio, book, compute, fast_layers, hub, pretrained, verify
 from samevoice.encoders import load_encoder
 from samevoice.errors import InputError, ModelUnavailableError
+from samevoice.files import WEIGHTS
 from samevoice.front_end import BlockwiseFrontEnd
 
 HYPERPARAMS = """
@@ -96,11 +97,14 @@ def test_a_speechbrain_ecapa_runs_in_our_network(
     assert agreement(load_encoder(folder).embed(waves[::9]), encode(theirs, waves[::9])) > least
 
 
-def test_eight_bit_merging_keeps_trained_vectors(waves, monkeypatch):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_the_fast_layers_keep_trained_vectors(waves, encoders, bfloat16, monkeypatch):
     monkeypatch.setattr(fast_layers, "_INT8_FROM_WEIGHTS", 1)
-    rounded = load_encoder("ecapa-small").embed(waves[::9])
-    monkeypatch.setenv("SAMEVOICE_FLOAT32", "1")
-    assert agreement(rounded, load_encoder("ecapa-small").embed(waves[::9])) > 0.9995
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    for module in (compute, fast_layers):
+        monkeypatch.setattr(module, "uses_bfloat16", lambda device: bfloat16)
+    fast = load_encoder(WEIGHTS / "ecapa-small").embed(waves[::9])
+    assert agreement(fast, encoders("ecapa-small").embed(waves[::9])) > 0.9995
 
 
 def test_a_speechbrain_xvector(tmp_path, waves):

@@ -30,7 +30,7 @@ def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class _OneDnnLinear(nn.Module):
-    """The same float32 product by oneDNN. On AMD processors torch's default is half as fast."""
+    """The same float32 product by oneDNN. Torch's default leaves AMD's AVX-512 unused."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
@@ -44,7 +44,7 @@ class _OneDnnLinear(nn.Module):
 def speed_up(network: nn.Module, device: torch.device) -> nn.Module:
     """Change a frozen network in place. It must then be run inside `compute.fast_precision`."""
     on_cpu, bfloat16 = device.type == "cpu", uses_bfloat16(device)
-    on_x86 = on_cpu and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
     for name, layer in list(network.named_modules()):
         if not isinstance(layer, nn.Linear):
             continue
@@ -53,6 +53,6 @@ def speed_up(network: nn.Module, device: torch.device) -> nn.Module:
             network.set_submodule(name, _Int8Linear(layer))
         elif bfloat16:
             layer.bfloat16()  # once, where autocast would do it at every call
-        elif on_x86:
+        elif on_cpu and wide and torch.backends.mkldnn.is_available():
             network.set_submodule(name, _OneDnnLinear(layer))
     return network
