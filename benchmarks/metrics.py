@@ -55,12 +55,12 @@ def with_speechbrain(scores: np.ndarray, labels: np.ndarray) -> tuple[float, flo
 
 
 def metrics() -> Iterator[str]:
-    for count, rounds in {40_000: 15, 600_000: 7, 10_000_000: 3}.items():
+    for count, rounds in {4000: 5, 40_000: 15, 600_000: 7, 10_000_000: 3}.items():
         ways = {"ours": with_ours, "scikit-learn": with_scikit_learn, "llreval": with_llreval}
+        if count == 4000:  # its time and memory grow with the square of the count
+            ways["SpeechBrain"] = with_speechbrain
         trials = inputs.scored_trials(count)
         timed = medians({name: partial(way, *trials) for name, way in ways.items()}, rounds)
-        if count == 40_000:  # its time grows with the square of the count
-            timed |= medians({"SpeechBrain": partial(with_speechbrain, *trials)}, 1)
         (ours, (eer, _)), fastest = timed.pop("ours"), min(timed, key=timed.__getitem__)
         theirs, (their_eer, _) = timed[fastest]
         yield Race(ours, theirs, eer, their_eer).line(
