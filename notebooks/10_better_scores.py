@@ -382,13 +382,18 @@ plots.intervals(changes, "Attacker's EER with PLDA minus with the cosine (points
 # %% jupyter={"source_hidden": true} tags=["remove-cell"]
 assert all(
     changes[name][2] < 0
-    for name in ("mcadams", "knnvc_same_language", "pseudo_speaker")
+    for name in (
+        "mcadams",
+        "knnvc_same_language",
+        "knnvc_same_language_same_gender",
+        "pseudo_speaker",
+    )
 )
 assert changes["asr_tts"][1] < 0 < changes["asr_tts"][2]
 
 # %% [markdown]
-# Left of zero, the speakers are more exposed. McAdams, plain kNN-VC and the pseudo-speaker clearly lose protection, to an
-# attacker who trained nothing more. So the leaderboard and `samevoice evaluate` both try this back end.
+# Left of zero, the speakers are more exposed. McAdams, both `knnvc_same_language` systems and the pseudo-speaker
+# clearly lose protection, to an attacker who trained nothing more. So the leaderboard and `samevoice evaluate` both try this back end.
 #
 # ## Summary
 #
