@@ -39,10 +39,10 @@ if "google.colab" in sys.modules:
 def colab_cells(root: Path) -> list[NotebookNode]:
     """The set-up cell, once the repository has an address."""
     repository = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))["repository"]
+    if not repository["url"]:
+        return []
     tags = {"tags": [GENERATED, "colab-setup", "remove-cell"]}
-    return [new_code_cell(COLAB_SETUP.format_map(repository), metadata=tags)] * bool(
-        repository["url"]
-    )
+    return [new_code_cell(COLAB_SETUP.format_map(repository), metadata=tags)]
 
 
 def sheet(root: Path, chapter: Chapter, *, solved: bool) -> NotebookNode:
@@ -70,11 +70,12 @@ def generated_files(root: Path) -> dict[Path, str]:
     """What each file should hold. Cells are numbered, so that a rerun changes nothing."""
     files = {}
     for chapter in map(load_chapter, chapter_numbers()):
+        pair = with_generated_cells(root, chapter)
         notebooks = {
             f"exercises/{chapter.stem}.ipynb": sheet(root, chapter, solved=False),
             f"solutions/{chapter.stem}.ipynb": sheet(root, chapter, solved=True),
-            f"{chapter.stem}.ipynb": with_generated_cells(root, chapter),
-            f"{chapter.stem}.py": with_generated_cells(root, chapter),
+            f"{chapter.stem}.ipynb": pair,
+            f"{chapter.stem}.py": pair,
         }
         for name, notebook in notebooks.items():
             for number, cell in enumerate(notebook.cells):

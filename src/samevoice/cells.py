@@ -87,7 +87,7 @@ def read_cells(
 
 
 def _split_regular(body: str, separator: str, width: int) -> pl.DataFrame | None:
-    """The quick way, for what a program wrote: no quotes, padding or extra cells. Else None."""
+    """The quick way, for what a program wrote: no quotes or extra cells. Else None."""
     spaced = separator == WHITE_SPACE
     if '"' in body or (spaced and "\t" in body and " " in body):
         return None

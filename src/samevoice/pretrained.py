@@ -46,7 +46,7 @@ def without_chatter() -> Iterator[None]:
 def load_model(kind: str, folder: Path, *, fast: bool = False, **settings: Any) -> Any:
     """Load ``transformers.<kind>``, frozen. A folder that would leave weights random is refused.
 
-    A `fast` model must be run inside `compute.fast_precision`.
+    A `fast` model takes one clip at a time, inside `compute.fast_precision`.
     """
     loader = getattr(import_extra("transformers", "pretrained"), kind)
     try:
@@ -61,6 +61,9 @@ def load_model(kind: str, folder: Path, *, fast: bool = False, **settings: Any) 
     if missing := [key for key in report["missing_keys"] if not key.endswith(unused)]:
         raise InputError(f"{folder}: {len(missing)} weights are missing, such as {missing[0]}")
     model.eval().requires_grad_(False)
+    if fast and BlockwiseFrontEnd.fits(model.config.to_dict()):
+        base = model.base_model
+        base.feature_extractor = BlockwiseFrontEnd(base.feature_extractor.conv_layers)
     return speed_up(model, torch.device("cpu")) if fast else model
 
 
@@ -82,11 +85,9 @@ class HiddenLayers:
     """The first `depth` transformer layers of a frozen wav2vec2, HuBERT or WavLM."""
 
     def __init__(self, depth: int, model: str = WAV2VEC2) -> None:
-        self.model = load_model("AutoModel", model_folder(model), num_hidden_layers=depth)
-        if BlockwiseFrontEnd.fits(self.model.config.to_dict()):
-            layers = self.model.feature_extractor.conv_layers
-            self.model.feature_extractor = BlockwiseFrontEnd(layers)
-        speed_up(self.model, torch.device("cpu"))
+        self.model = load_model(
+            "AutoModel", model_folder(model), fast=True, num_hidden_layers=depth
+        )
 
     def __call__(self, wave: np.ndarray) -> Tensor:
         """Shape (depth + 1, frames, width), 50 frames a second. Layer 0 is the layers' input."""

@@ -11,6 +11,7 @@ from samevoice.vectors import unit_rows
 from samevoice.verify.trials import group_means
 
 WINDOW_SECONDS, STEP_SECONDS = 1.6, 0.4
+STEPS_IN_WINDOW = round(WINDOW_SECONDS / STEP_SECONDS)
 METHODS = ("agglomerative", "spectral")
 THRESHOLD = 1.23
 MAX_SPEAKERS = 50
@@ -94,7 +95,7 @@ def separations(vectors: np.ndarray, times: np.ndarray, labels: np.ndarray) -> n
     _, means, sizes = group_means(vectors, labels)
     pairs = sizes * (sizes - 1) / 2
     cosines = (np.vecdot(means, means) * sizes**2 - sizes) / 2
-    for lag in range(1, round(WINDOW_SECONDS / STEP_SECONDS)):  # windows that share audio
+    for lag in range(1, STEPS_IN_WINDOW):  # windows that share audio
         shared = times[lag:] - times[:-lag] < WINDOW_SECONDS - STEP_SECONDS / 2
         shared &= labels[lag:] == labels[:-lag]
         pairs -= np.bincount(labels[lag:], shared, len(sizes))

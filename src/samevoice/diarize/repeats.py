@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-_OVERLAPPING = 4  # windows this near share audio
+from samevoice.diarize.clustering import STEPS_IN_WINDOW
+
 _RUN = 9  # a repeat is believed when most of this many windows in a row are repeats
 _ROWS_AT_ONCE = 256
 
@@ -19,7 +20,7 @@ def first_hearings(vectors: np.ndarray) -> np.ndarray:
     to_beat = np.maximum(np.r_[neighbours, -1], np.r_[-1, neighbours])
     for block in np.split(rows, rows[_ROWS_AT_ONCE::_ROWS_AT_ONCE]):
         cosines = vectors[block] @ vectors[: block[-1] + 1].T
-        cosines[rows[: block[-1] + 1] > block[:, None] - _OVERLAPPING] = -1
+        cosines[rows[: block[-1] + 1] > block[:, None] - STEPS_IN_WINDOW] = -1
         nearest[block], repeated[block] = cosines.argmax(1), cosines.max(1) > to_beat[block]
     repeated = ndimage.median_filter(repeated, _RUN) & (rows >= _RUN)
     for row in np.flatnonzero(repeated):

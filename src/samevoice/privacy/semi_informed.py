@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +26,10 @@ _STEP_RANGE = (100, 2000)
 
 
 class SemiInformed:
-    """Loads its starting points once, however many systems it attacks."""
+    """Fine-tunes a model of its own for each system that it attacks."""
 
     def __init__(self, steps: int | None, progress: bool) -> None:
         self.steps, self.progress = steps, progress
-        self._load = cache(load_encoder)
 
     def embed(self, training: pd.DataFrame, paths: Sequence[Path]) -> dict[str, Embedded]:
         """The attacker's vectors for `paths`, under each of its three ways to score them.
@@ -40,7 +38,7 @@ class SemiInformed:
         speech. The third is a PLDA on that network joined to GE2E, which is first shrunk in the
         directions that the anonymizer's random draws move it in.
         """
-        ge2e, progress = self._load("ge2e"), self.progress
+        ge2e, progress = load_encoder("ge2e"), self.progress
         usable, known, skipped = embed_corpus(ge2e, training, skip_bad=True, progress=progress)
         if skipped:  # an anonymizer may turn a piece with no words into silence
             logging.getLogger("samevoice").warning("In the attacker's training speech, %s", skipped)
@@ -68,7 +66,7 @@ class SemiInformed:
         # Speeds multiply the voices to learn, which only a long run has time for.
         speeds = (0.9, 1.0, 1.1) if steps >= 1000 else (1.0,)
         recipe = Recipe(steps=steps, learning_rate=1.5e-3, speeds=speeds)
-        key = repr((corpus_hash(training), recipe, self._load(BASE).fingerprint))
+        key = repr((corpus_hash(training), recipe, load_encoder(BASE).fingerprint))
         folder = cache_folder() / "attackers" / hash_of(key.encode())
         if not (folder / MODEL_FILE).exists():
             train(load_network(BASE), training, folder, recipe, progress=self.progress)
